@@ -9,8 +9,9 @@ from torch import nn
 
 from merchant_client.models import composite
 from merchant_client.models.lesson import Lesson
+from shared.federation.bncf_shape import LAYERS
 from shared.federation.commons import Rows
-from shared.federation.steps import EMBEDDING, MIN_BUYERS
+from shared.federation.steps import MIN_BUYERS
 from shared.packing import Floats
 from shared.ranking.scorers import Factors
 from shared.ranking.sparse import Numbers
@@ -20,7 +21,7 @@ from shared.ranking.sparse import Numbers
 class Settings:
     """The served settings: large batches at a high rate, which two cores get through in seconds."""
 
-    layers: tuple[int, ...] = (EMBEDDING, 64, 64, 32)
+    layers: tuple[int, ...] = LAYERS
     bias: bool = True
     factors: tuple[bool, bool, bool] = (True, True, True)
     """Which of volume, period and satisfaction the bias has."""

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from shared.catalogue import Catalogue
+from shared.federation.bncf_shape import EMBEDDING, TOWERS
 from shared.federation.commons import Commons, Rows
 from shared.federation.protocol import Cells, Request, SumRequest
 from shared.federation.taste_table import MAX_SLOTS, TASTE, WIDTH, TasteTable
@@ -33,8 +34,6 @@ MAX_PAIR_SUMS = 4
 MAX_VOTERS = 2000
 """A larger shop's statistics for the shared read-out are scaled down to those of this many customers."""
 
-EMBEDDING = 32
-TOWERS = 2 * (33 * 64 + 65 * 64 + 65 * 32)
 SHARD_WIDTHS = {"pp2vec": 2 * TASTE, "bncf_products": EMBEDDING, "bncf_towers": TOWERS}
 """The parts that are averaged, and the length of a row in each."""
 

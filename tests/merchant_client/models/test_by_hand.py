@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from merchant_client.models import bncf, ease, popularity, together
 from merchant_client.models.lesson import Lesson, Network
+from shared.federation.bncf_shape import TOWERS
 from shared.federation.commons import Commons, SalesShares
-from shared.federation.steps import TOWERS
 from shared.ranking.query import Query
 from shared.ranking.scorers import PaperEcf, Repeats
 from shared.ranking.sparse import Sparse
