@@ -39,8 +39,8 @@ class Profile:
 
 
 class PP2Vec:
-    def __init__(self, lesson: Lesson) -> None:
-        self._lesson = lesson
+    def __init__(self, lesson: Lesson, tokens_a_pass: int = TOKENS_A_PASS) -> None:
+        self._lesson, self._tokens_a_pass = lesson, tokens_a_pass
         self._random = np.random.default_rng(lesson.seed)
         self.vectors: Vectors = {}
         if shared := lesson.network.commons.weights.get("pp2vec"):
@@ -63,7 +63,7 @@ class PP2Vec:
         rows = self._recent
         product = self._lesson.product[rows]
         words = self._lengths[product] - 1
-        epochs = int(np.clip(TOKENS_A_PASS // max(len(rows), 1), 1, MAX_EPOCHS))
+        epochs = int(np.clip(self._tokens_a_pass // max(len(rows), 1), 1, MAX_EPOCHS))
         sentences = []
         for _ in range(epochs):
             as_word = (self._random.random(len(rows)) < WORD_SHARE) & (words > 0)
@@ -78,7 +78,7 @@ class PP2Vec:
         """The paper's fourth model, over products alone. A product that never sold gets zeros."""
         rows = self._recent
         own = self._tokens[self._spelling[self._starts]]
-        epochs = int(np.clip(2 * TOKENS_A_PASS // max(len(rows), 1), 1, 2 * MAX_EPOCHS))
+        epochs = int(np.clip(2 * self._tokens_a_pass // max(len(rows), 1), 1, 2 * MAX_EPOCHS))
         return _look_up(self._embed(self._sentences(rows, own[self._lesson.product[rows]]) * epochs), own)
 
     def well_attested(self) -> Vectors:
@@ -116,8 +116,8 @@ class PP2Vec:
         """The sales that a pass reads, by customer and then by time. An order's products come in random order."""
         lesson = self._lesson
         later = pd.Series(lesson.voter).groupby(lesson.voter).cumcount(ascending=False).to_numpy()
-        depth = max(20, int(np.searchsorted(np.bincount(later).cumsum(), TOKENS_A_PASS)))
-        rows = np.flatnonzero(later < depth)[-4 * TOKENS_A_PASS :]
+        depth = max(20, int(np.searchsorted(np.bincount(later).cumsum(), self._tokens_a_pass)))
+        rows = np.flatnonzero(later < depth)[-4 * self._tokens_a_pass :]
         return rows[np.lexsort((self._random.random(len(rows)), lesson.day[rows], lesson.voter[rows]))]
 
     def _uses(self, column: Numbers, width: int) -> Matrix:
@@ -166,8 +166,8 @@ def _look_up(vectors: Vectors, tokens: NDArray[np.generic]) -> Vector:
     return table
 
 
-def trained(lesson: Lesson) -> PP2Vec:
-    model = PP2Vec(lesson)
+def trained(lesson: Lesson, tokens_a_pass: int = TOKENS_A_PASS) -> PP2Vec:
+    model = PP2Vec(lesson, tokens_a_pass)
     model.train()
     return model
 
