@@ -7,9 +7,9 @@ import typer
 
 from shared import cli
 from shared.errors import UserError
-from simulations import audit
+from simulations import audit, bench
 
-app = cli.make_app("Whole networks on this machine: a demo, and predictions for your own evaluation.")
+app = cli.make_app("Whole networks on this machine: a demo, predictions to evaluate, a privacy audit and benchmarks.")
 
 
 @app.command()
@@ -44,6 +44,7 @@ def predict(
 
 
 app.command("audit")(audit.command)
+app.command("bench")(bench.command)
 
 
 def main() -> None:
