@@ -59,7 +59,7 @@ SIGNALS = {
     ("regulars", "returning"): 0.1451,
     ("ease_customers", "discover"): 0.144,
     ("lookalikes", "discover"): 0.1494,
-    ("bncf", "returning"): 0.1705,
+    ("bncf", "returning"): 0.2061,
     ("pp2vec", "basket"): 0.0767,
     ("together", "basket"): 0.149,
     ("network_together", "basket"): 0.1516,

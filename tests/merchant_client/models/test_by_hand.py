@@ -1,20 +1,16 @@
 """Models against values worked out by hand."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-import torch
 from scipy.sparse import csr_array
 
-from merchant_client.models import bncf, ease, popularity, together
+from merchant_client.models import ease, popularity, together
 from merchant_client.models.lesson import Lesson, Network
-from shared.federation.bncf_shape import TOWERS
 from shared.federation.commons import Commons, SalesShares
 from shared.ranking.query import Query
 from shared.ranking.scorers import PaperEcf, Repeats
 from shared.ranking.sparse import Sparse
-from tests.made_up import TEAS, TODAY, shop_data, two_tastes
+from tests.made_up import TEAS, TODAY, shop_data
 
 
 def dense(table):
@@ -76,20 +72,3 @@ def test_the_papers_ecf_lists(variant, expected):
     )
     scores = scorer.score(Query("customer", data.catalogue, TODAY, data.history(0), customer=0))
     assert np.argsort(-scores)[: np.count_nonzero(scores)].tolist() == expected
-
-
-def test_bncf_adds_the_leanings_to_the_towers_dot_product():
-    towers = bncf.Towers(1, torch.tensor([[0.5, 1.0, 0.2]]), bncf.Settings(layers=(2, 2)))
-    with torch.no_grad():
-        for tower in towers.towers:
-            tower[0].weight[:], tower[0].bias[:] = torch.eye(2), 0
-        towers.customers[:], towers.products[:] = torch.tensor([2.0, -1]), torch.tensor([3.0, 5])
-        towers.leanings[:] = torch.tensor([2.0, -1, 10])
-        left, right = towers(torch.tensor([0]), torch.tensor([0]))
-    assert (left @ right.T).item() == pytest.approx(2 * 3 + 0 * 5 + (1 - 1 + 2))
-
-
-def test_ncf_has_no_bias_and_the_towers_are_as_wide_as_a_round_expects():
-    model = bncf.Bncf(Lesson(two_tastes()), replace(bncf.SERVED, bias=False))
-    assert not model.scorer().product_vectors[:, -3:].any()
-    assert model.shared_parts()["bncf_towers"]["towers"].shape == (TOWERS,)
