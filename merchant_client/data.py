@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from shared.catalogue import Catalogue
 from shared.ranking.history import Action, History
@@ -78,8 +78,9 @@ class ShopData:
     def pace(self) -> float:
         """How many times more slowly than a grocer's this shop's past fades, by how rarely its customers return."""
         sales = self.purchases if len(self.purchases) else self.sales  # reviews often reach back further than orders
-        dated = sales[(sales["customer"] != NOBODY) & (sales["day"] > 0)].drop_duplicates("order")
-        gaps = dated.groupby("customer")["day"].diff()
+        customer, day = sales["customer"].to_numpy(), sales["day"].to_numpy()
+        dated = ~sales["order"].duplicated().to_numpy() & (customer != NOBODY) & (day > 0)
+        gaps = pd.Series(day[dated]).groupby(customer[dated]).diff()
         gaps = gaps[gaps > 0.5]
         return max(1.0, float(gaps.sum()) / (len(gaps) + 10) / BRISK_DAYS)
 
@@ -91,19 +92,20 @@ class ShopData:
     @cached_property
     def buyers(self) -> NDArray[np.intp]:
         """How many known customers have bought each product."""
-        known = self.sales[self.sales["customer"] != NOBODY].drop_duplicates(["customer", "product"])
-        return np.bincount(known["product"], minlength=len(self.catalogue))
+        customer, size = self.sales["customer"].to_numpy(), max(len(self.catalogue), 1)
+        pairs = np.sort((customer.astype(np.int64) * size + self.sales["product"].to_numpy())[customer != NOBODY])
+        return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % size, minlength=len(self.catalogue))
 
     def before(self, day: float) -> "ShopData":
-        return self._where(lambda rows: rows["day"] < day)
+        return self.where(lambda rows: rows["day"] < day)
 
     def without_customers(self, customers: Iterable[int]) -> "ShopData":
         gone = list(customers)
-        return self._where(lambda rows: ~rows["customer"].isin(gone))
+        return self.where(lambda rows: ~rows["customer"].isin(gone))
 
     def only_products(self, kept: NDArray[np.bool_]) -> "ShopData":
         """Without the rows of other products. The catalogue stays whole."""
-        return self._where(lambda rows: pd.Series(kept[rows["product"].to_numpy()], rows.index))
+        return self.where(lambda rows: kept[rows["product"].to_numpy()])
 
     def renumbered(self, products: Numbers) -> "ShopData":
         """As if the shop had only these products."""
@@ -121,16 +123,25 @@ class ShopData:
 
     @cached_property
     def _actions(self) -> tuple[Numbers, History]:
-        tables = self.purchases.assign(action=Action.PURCHASE), self.reviews.assign(action=Action.REVIEW), self.events
-        customer, product, day, action = (
-            np.concatenate([table[column].to_numpy() for table in tables])
-            for column in ("customer", "product", "day", "action")
+        tables = self.purchases, self.reviews, self.events
+        customer, product, day = (
+            np.concatenate([table[column].to_numpy() for table in tables]) for column in ("customer", "product", "day")
         )
-        order = np.lexsort((day, customer))
-        return customer[order], History(product[order].astype(np.intp), day[order], action[order].astype(np.int8))
+        action = np.array([Action.PURCHASE, Action.REVIEW], np.int8).repeat([len(self.purchases), len(self.reviews)])
+        action = np.append(action, self.events["action"].to_numpy(np.int8))
+        order = np.argsort(day, kind="stable")  # each table is in that order already
+        rank = customer[order] - customer.min(initial=0)
+        order = order[np.argsort(rank.astype(np.min_scalar_type(rank.max(initial=0))), kind="stable")]  # by radix
+        return customer[order], History(product[order].astype(np.intp, copy=False), day[order], action[order])
 
-    def _where(self, test: Callable[[pd.DataFrame], "pd.Series[bool]"]) -> "ShopData":
-        return self._each(lambda rows: rows[test(rows)])
+    def where(self, test: Callable[[pd.DataFrame], ArrayLike]) -> "ShopData":
+        return self._each(lambda rows: _chosen(rows, np.asarray(test(rows), bool)))
 
     def _each(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "ShopData":
         return replace(self, purchases=change(self.purchases), reviews=change(self.reviews), events=change(self.events))
+
+
+def _chosen(rows: pd.DataFrame, chosen: NDArray[np.bool_]) -> pd.DataFrame:
+    """They are usually all the rows or the earliest, which need no copy."""
+    count = np.count_nonzero(chosen)
+    return rows.iloc[:count] if chosen[:count].all() else rows[chosen]

@@ -1,6 +1,6 @@
 """The most probable blend, given a prior one and what customers then bought."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import optimize
 
 from merchant_client.blend.cases import Case
 from shared.ranking.model import Blend, as_log_factor
+from shared.ranking.query import Query
 from shared.ranking.rules import ruled_out
 from shared.ranking.scorers import AnyScorer
 from shared.ranking.scorers.base import padded
@@ -28,16 +29,31 @@ Signals = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Evidence:
-    """For each case and each of its candidate products: every share, every log factor, and whether it was bought."""
+    """For each case and each of its candidate products: whether it was bought, and a layer for each share and each log
+    factor.
+    """
 
     shares: Signals
     factors: Signals
     gains: Signals
 
+    @classmethod
+    def joined(cls, parts: "list[Evidence]") -> "Evidence":
+        return cls(*(np.concatenate([vars(part)[field] for part in parts], axis=-2) for field in vars(parts[0])))
+
     def leading(self, scores: Vector, count: int) -> "Evidence":
+        """The best candidates of each case, where any of them was bought: another case says nothing of a blend."""
         places = np.argsort(-scores, axis=1, kind="stable")[:, :count]
-        rows = np.arange(len(places))[:, None]
-        return Evidence(self.shares[rows, places], self.factors[rows, places], self.gains[rows, places])
+        places += np.arange(len(places))[:, None] * scores.shape[1]
+        places = places[self.gains.take(places).any(axis=1)]
+        shares, factors = (
+            layers.reshape(len(layers), self.gains.size).take(places, axis=1) for layers in (self.shares, self.factors)
+        )
+        return Evidence(shares, factors, self.gains.take(places))
+
+
+def scores_of(scorers: Mapping[str, AnyScorer], query: Query) -> dict[str, Vector]:
+    return {name: padded(scorer.score(query), len(query.catalogue)) for name, scorer in scorers.items()}
 
 
 class Fitting:
@@ -51,33 +67,37 @@ class Fitting:
             for name, value in (getattr(challengers, part) | getattr(prior, part)).items()
         ]
         self._weight = np.array([part == "weights" for part, _, _ in self._terms])
+        self._agreeing = np.array([part == "agreement" for part, _, _ in self._terms])
         self._challenger = np.array([name not in getattr(prior, part) for part, name, _ in self._terms])
         self._start = np.array([np.log(value) if part == "weights" else value for part, _, value in self._terms])
         self._doubts = np.where(self._weight, np.where(self._challenger, CHALLENGER_DOUBT, WEIGHT_DOUBT), POWER_DOUBT)
         self.signals = list(dict.fromkeys(name for _, name, _ in self._terms))
 
-    def observe(self, scorers: dict[str, AnyScorer], case: Case) -> Evidence:
-        query, size = case.query, len(case.query.catalogue)
-        raw = {name: padded(scorers[name].score(query), size) for name in self.signals if name in scorers}
-        values = np.zeros((len(self._terms), size), np.float32)
-        for row, (_, name, _) in zip(values, self._terms, strict=True):
-            row[:] = raw.get(name, 0)
-        gains = np.zeros(size, np.float32)
+    def observe(self, scores: Mapping[str, Vector], case: Case) -> Evidence:
+        """`scores` has each signal's answer to the case, for those that the shop has."""
+        barred = ruled_out(case.query)
+        gains, promise = np.zeros(len(case.query.catalogue), np.float32), np.zeros(len(case.query.catalogue))
         for products in case.orders:
             gains[products] += 1 / np.sqrt(len(products)) / len(case.orders)
-        barred = ruled_out(query)
-        values[:, barred] = gains[barred] = 0
-        chosen = best((np.exp(self._start) + 0.1) * self._weight @ values, CANDIDATES)
-        values, agreeing = values[:, chosen], [part == "agreement" for part, _, _ in self._terms]
-        values[agreeing] = as_log_factor(values[agreeing])
-        return Evidence(values[self._weight].T[None], values[~self._weight].T[None], gains[None, chosen])
+        for part, name, weight in self._terms:
+            if part == "weights" and name in scores:
+                promise += np.float64(weight + 0.1) * scores[name]
+        promise[barred] = gains[barred] = 0
+        chosen = best(promise, CANDIDATES)
+        values = np.zeros((len(self._terms), 1, len(chosen)), np.float32)
+        for row, (_, name, _) in zip(values, self._terms, strict=True):
+            if name in scores:
+                row[0] = scores[name][chosen]
+        values[..., np.isin(chosen, barred)] = 0
+        values[self._agreeing] = as_log_factor(values[self._agreeing])
+        return Evidence(values[self._weight], values[~self._weight], gains[None, chosen])
 
     def fit(self, observed: Iterable[Evidence]) -> Blend:
         """Fit on all candidates, and again on the few that then contend for the top of a list."""
-        parts = list(observed)
+        parts = [part for part in observed if part.gains.any()]
         if not parts:
             return self._prior
-        evidence = Evidence(*(np.concatenate([vars(part)[field] for part in parts]) for field in vars(parts[0])))
+        evidence = Evidence.joined(parts)
         kept = np.ones(len(self._terms), bool)
         point = self._minimise(evidence, self._start, kept)
         evidence = evidence.leading(self._log_chances(evidence, point)[0], CONTENDERS)
@@ -99,8 +119,8 @@ class Fitting:
     def _log_chances(self, evidence: Evidence, point: Vector) -> tuple[Signals, Signals]:
         """The log of each candidate's chance of being bought, and the weighted sum of its shares."""
         point = point.astype(np.float32)
-        mixed = evidence.shares @ np.exp(point[self._weight]) + np.float32(1e-12)
-        scores = np.log(mixed) + evidence.factors @ point[~self._weight]
+        mixed = np.tensordot(np.exp(point[self._weight]), evidence.shares, 1) + np.float32(1e-12)
+        scores = np.log(mixed) + np.tensordot(point[~self._weight], evidence.factors, 1)
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
         return scores, mixed
@@ -109,8 +129,8 @@ class Fitting:
         """The negative log likelihood of what was bought, and its slope."""
         chances, mixed = self._log_chances(evidence, point)
         excess = np.exp(chances) * evidence.gains.sum(axis=1, keepdims=True) - evidence.gains
-        by_weight = np.tensordot(excess / mixed, evidence.shares, 2) * np.exp(point[self._weight])
-        slope = np.concatenate([by_weight, np.tensordot(excess, evidence.factors, 2)])
+        by_weight = np.tensordot(evidence.shares, excess / mixed, 2) * np.exp(point[self._weight])
+        slope = np.concatenate([by_weight, np.tensordot(evidence.factors, excess, 2)])
         return -(evidence.gains * chances).sum(dtype=float), slope
 
     def _minimise(self, evidence: Evidence, point: Vector, free: NDArray[np.bool_]) -> Vector:

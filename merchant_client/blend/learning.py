@@ -1,10 +1,12 @@
 """Learning a shop's blends: fit every signal on the days before the latest, and see which foretold those."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
-from merchant_client.blend.cases import Cases, split
-from merchant_client.blend.fitting import Evidence, Fitting
+from merchant_client.blend.cases import Case, Cases, split
+from merchant_client.blend.fitting import Evidence, Fitting, scores_of
 from merchant_client.blend.priors import CHALLENGERS, PRIORS, for_shop
 from merchant_client.data import ShopData
 from merchant_client.models import fit_signals
@@ -20,18 +22,34 @@ VISITOR_FOLDS = 5
 def learn_blends(data: ShopData, network: Network, seed: int) -> dict[Situation, Blend]:
     past, later = split(data, seed)
     blends = for_shop(data.sales["customer"].nunique())
-    if not len(past.sales):
+    if len(later) < FEWEST_CASES or not len(past.sales):
         return blends
-    lesson, observed = Lesson(past, network, seed), {}
-    for situation, cases in Cases(past, later, network, seed).by_situation().items():
-        independent = len({case.who for case in cases})
+    return blends | _moved(blends, past, later, network, seed) | {"visitor": _for_visitors(past, later, network, seed)}
+
+
+def _moved(
+    priors: dict[Situation, Blend], past: ShopData, later: pd.DataFrame, network: Network, seed: int
+) -> dict[Situation, Blend]:
+    """The blends of the situations that came up often enough."""
+    cases = Cases(past, later, network, seed).by_situation()
+    fittings: dict[Situation, Fitting] = {}
+    for situation, asked in cases.items():
+        independent = len({case.who for case in asked})
         if situation != "visitor" and independent >= FEWEST_CASES:
-            fitting = Fitting(
-                blends[situation], CHALLENGERS[situation] if independent >= CASES_FOR_CHALLENGERS else None
-            )
-            scorers = fit_signals(lesson, fitting.signals)
-            observed[situation] = fitting.fit(fitting.observe(scorers, case) for case in cases)
-    return blends | observed | {"visitor": _for_visitors(past, later, network, seed)}
+            challengers = CHALLENGERS[situation] if independent >= CASES_FOR_CHALLENGERS else None
+            fittings[situation] = Fitting(priors[situation], challengers)
+
+    questions: dict[object, list[Case]] = defaultdict(list)
+    for case in (case for situation in fittings for case in cases[situation]):
+        # A customer's two lists differ in their blends and rules, but each signal has one answer for both.
+        questions[("basket", id(case)) if case.query.customer is None else case.who].append(case)
+    lesson, observed = Lesson(past, network, seed), defaultdict(list)
+    for alike in questions.values():
+        signals = (name for case in alike for name in fittings[case.query.situation].signals)
+        scores = scores_of(fit_signals(lesson, signals), alike[0].query)
+        for case in alike:
+            observed[case.query.situation].append(fittings[case.query.situation].observe(scores, case))
+    return {situation: fitting.fit(observed[situation]) for situation, fitting in fittings.items()}
 
 
 def _for_visitors(past: ShopData, later: pd.DataFrame, network: Network, seed: int) -> Blend:
@@ -39,12 +57,12 @@ def _for_visitors(past: ShopData, later: pd.DataFrame, network: Network, seed: i
     customers = np.unique(later["customer"][later["customer"] >= 0])
     if len(customers) < FEWEST_CASES or not network.tastes:
         return PRIORS["visitor"]
-    fitting = Fitting(PRIORS["visitor"])
+    fitting, no_histories = Fitting(PRIORS["visitor"]), past.before(-np.inf)
     observed: list[Evidence] = []
     for fold in range(VISITOR_FOLDS):
         forgotten = customers[fold::VISITOR_FOLDS]
         rest = past.without_customers(forgotten.tolist())
         scorers = fit_signals(Lesson(rest, network, seed), fitting.signals)
-        cases = Cases(rest, later[later["customer"].isin(forgotten)], network, seed)
-        observed += [fitting.observe(scorers, case) for case in cases.of_customers()]
+        cases = Cases(no_histories, later[later["customer"].isin(forgotten)], network, seed)
+        observed += [fitting.observe(scores_of(scorers, case.query), case) for case in cases.of_customers()]
     return fitting.fit(observed)

@@ -41,14 +41,13 @@ class Lesson:
         sales = data.sales
         self.product: Numbers = sales["product"].to_numpy()
         self.day: Vector = sales["day"].to_numpy()
-        self.order: Numbers = pd.factorize(sales["order"])[0]
+        self.order: Numbers = pd.factorize(sales["order"].to_numpy())[0]
         self.order_size: Numbers = np.bincount(self.order)[self.order]
-        customer = sales["customer"].to_numpy()
-        self.known = customer != NOBODY
-        self.customers: Numbers = np.unique(customer[self.known])
-        self.voter: Numbers = np.where(
-            self.known, np.searchsorted(self.customers, customer), len(self.customers) + self.order
-        )
+        rows, customers = pd.factorize(sales["customer"].to_numpy(), sort=True)
+        self.customers: Numbers = customers[customers != NOBODY]
+        rows -= len(customers) - len(self.customers)
+        self.known = rows >= 0
+        self.voter: Numbers = np.where(self.known, rows, len(self.customers) + self.order)
         """The customer's row or, past the last of those, a row for each guest's order."""
         self._kept: dict[object, Any] = {}
 
@@ -68,30 +67,35 @@ class Lesson:
         A heavy buyer would otherwise decide what everyone is shown. With `equality` at 0.5, they count for the square
         root of their orders.
         """
-        recency = self.recency(half_life)
-        orders = np.bincount(self.voter, recency / self.order_size)
-        return recency / np.sqrt(self.order_size) / (orders + 1.01 - equality)[self.voter] ** equality
+        votes = self.recency(half_life)
+        orders = np.bincount(self.voter, votes / self.order_size)
+        votes /= np.sqrt(self.order_size)
+        votes /= ((orders + 1.01 - equality) ** equality)[self.voter]
+        return votes
 
     @cached_property
     def first(self) -> NDArray[np.bool_]:
         """Whether each sale is the first of that product to that customer."""
-        return ~pd.Series(self.voter * self.size + self.product).duplicated().to_numpy(bool)
+        return self._by_voter.first()
 
     def by_product(self, weights: Vector) -> Vector:
         return totals(self.product, weights, self.size)
 
     def by_customer(self, weights: Vector) -> Matrix:
         """Known customers by products."""
-        cells = self.voter[self.known], self.product[self.known]
-        return Matrix((weights[self.known].astype(np.float32), cells), (len(self.customers), self.size))
+        return self._by_voter.matrix(weights, np.float32, len(self.customers))
 
     def by_voter(self, weights: Vector) -> Matrix:
         """The same, with a further row for each guest's order."""
-        return Matrix((weights, (self.voter, self.product)), (int(self.voter.max(initial=-1)) + 1, self.size))
+        return self._by_voter.matrix(weights, np.float64)
 
     def by_order(self, weights: Vector) -> Matrix:
         shape = int(self.order.max(initial=-1)) + 1, self.size
-        return Matrix((weights.astype(np.float32), (self.order, self.product)), shape)
+        return Matrix((weights.astype(np.float32), (self.order.astype(np.int32), self.product.astype(np.int32))), shape)
+
+    @cached_property
+    def _by_voter(self) -> "_Cells":
+        return _Cells(self.voter, self.product, self.size)
 
     @cached_property
     def tastes(self) -> NDArray[np.float32]:
@@ -100,8 +104,41 @@ class Lesson:
         return np.array([self.network.tastes.get(each, none) for each in self.customers.tolist()]).reshape(-1, TASTE)
 
 
+class _Cells:
+    """The cell of a sparse matrix that each sale falls in. Finding them takes a sort, and filling them one pass."""
+
+    def __init__(self, rows: Numbers, columns: Numbers, width: int) -> None:
+        keys = rows * width + columns
+        order = np.argsort(keys)
+        keys = keys[order]
+        new = np.ones(len(keys), bool)
+        new[1:] = keys[1:] != keys[:-1]
+        keys, self._width = keys[new], width
+        self._cell = np.empty(len(order), np.intp)
+        self._cell[order] = new.cumsum(dtype=np.int32) - 1
+        self._columns = (keys % width).astype(np.int32)
+        self._starts = np.append(0, np.bincount(keys // width).cumsum()).astype(np.int32)
+
+    def matrix(self, weights: Vector, dtype: type[np.floating], height: int | None = None) -> Matrix:
+        """The sum of the weights in each cell, of the first `height` rows or of all."""
+        starts = self._starts[: None if height is None else height + 1].copy()
+        sums, columns = totals(self._cell, weights)[: starts[-1]].astype(dtype), self._columns[: starts[-1]].copy()
+        return Matrix((sums, columns, starts), (len(starts) - 1, self._width))
+
+    def first(self) -> NDArray[np.bool_]:
+        """Whether each sale is the first in its cell."""
+        sales, earliest = np.arange(len(self._cell)), np.full(len(self._columns), len(self._cell))
+        np.minimum.at(earliest, self._cell, sales)
+        first = np.zeros(len(sales), bool)
+        first[earliest] = True
+        return first
+
+
 def scale_rows(matrix: Matrix, factors: Vector) -> Matrix:
-    return Matrix(sparse.diags_array(factors.astype(np.float32), shape=(len(factors),) * 2) @ matrix)
+    values = matrix.data * factors.astype(np.float32).repeat(np.diff(matrix.indptr))
+    scaled = Matrix((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+    scaled.eliminate_zeros()
+    return scaled
 
 
 def unit_rows(vectors: Vector) -> Vector:

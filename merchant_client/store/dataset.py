@@ -1,16 +1,19 @@
 """Reading the whole store for training."""
 
-from itertools import chain
+from sqlite3 import Cursor
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from merchant_client.data import NOBODY, ShopData
 from merchant_client.store import customers
 from merchant_client.store.sql import DAY, Db
 from merchant_client.store.store import Store, read_catalogue, read_settings
 from merchant_client.store.tables import FROM_CATALOGUE, SOLD
+from shared.ranking.sparse import Numbers
 
 _CUSTOMER = f"ifnull((SELECT customer FROM contact WHERE contact.number = contact), {NOBODY}) AS customer"
 _PRICED_BY_SALES = f"SELECT number FROM product WHERE price IS NOT NULL AND priced_at != {FROM_CATALOGUE}"
@@ -31,44 +34,53 @@ def load(store: Store) -> ShopData:
 
 
 def _purchases(db: Db) -> pd.DataFrame:
-    orders = pd.read_sql(f"SELECT number, {_CUSTOMER}, at, location, loose FROM orders ORDER BY at, number", db)
-    number, product, quantity = _numbers(
-        db,
-        f"""SELECT order_number, product, quantity - returned
-        FROM orders CROSS JOIN line ON order_number = number WHERE {SOLD}""",
+    orders = _columns(
+        db.execute(f"SELECT number, {_CUSTOMER}, at, location, loose FROM orders ORDER BY at, number"),
+        {"number": "int64", "customer": "int64", "at": "int64", "place": "object", "loose": "bool"},
     )
-    lines = pd.DataFrame({"row": pd.Index(orders["number"]).get_indexer(pd.Index(number.astype(np.int64)))})
-    lines = lines.assign(product=product.astype(np.int64), quantity=quantity)
-    lines = lines.groupby(["row", "product"]).sum().reset_index()
-    rows = lines["row"].to_numpy()
-    starts = (np.diff(rows, prepend=-1) > 0) | orders["loose"].to_numpy(bool)[rows]
-    return pd.DataFrame(
-        {
-            "order": np.cumsum(starts) - 1,
-            "customer": orders["customer"].to_numpy(np.int64)[rows],
-            "product": lines["product"],
-            "day": orders["at"].to_numpy(np.int64)[rows] / DAY,
-            "quantity": lines["quantity"],
-            "place": orders["location"].astype("str").array.take(rows),
-        }
+    contents = _contents(db, orders["number"])
+    rows = np.arange(len(orders)).repeat(np.diff(contents.indptr))
+    starts = (np.diff(rows, prepend=-1) > 0) | orders["loose"][rows]
+    columns = {
+        "order": np.cumsum(starts) - 1,
+        "customer": orders["customer"][rows],
+        "product": contents.indices.astype(np.int64),
+        "day": orders["at"][rows] / DAY,
+        "quantity": contents.data,
+        "place": pd.Categorical(orders["place"]).take(rows),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _contents(db: Db, orders: Numbers) -> csr_array:
+    """These orders by products: the net quantities. The matrix adds up the lines of one product."""
+    lines = _columns(
+        db.execute(
+            f"""SELECT order_number, product, quantity - returned
+            FROM orders CROSS JOIN line ON order_number = number WHERE {SOLD}"""
+        ),
+        {"order": "int64", "product": "int32", "quantity": "float64"},
     )
+    rows = np.zeros(orders.max(initial=0) + 1, np.int32)
+    rows[orders] = np.arange(len(orders))
+    shape = len(orders), int(lines["product"].max(initial=0)) + 1
+    return csr_array((lines["quantity"], (rows[lines["order"]], lines["product"])), shape)
 
 
 def _reviews(db: Db) -> pd.DataFrame:
-    return pd.read_sql(
-        f"""SELECT {_CUSTOMER}, product, at / {DAY}.0 AS day, rating, trim(title || char(10) || text, char(10)) AS text
-        FROM review ORDER BY at, number""",
-        db,
-    ).astype({"customer": "int64", "product": "int64", "day": "float64", "rating": "float64", "text": "str"})
+    query = f"""SELECT {_CUSTOMER}, product, at / {DAY}.0, rating, trim(title || char(10) || text, char(10))
+        FROM review ORDER BY at, number"""
+    types = {"customer": "int64", "product": "int64", "day": "float64", "rating": "float64", "text": "object"}
+    reviews = pd.DataFrame(_columns(db.execute(query), types))
+    return reviews.assign(text=reviews["text"].astype("str"))
 
 
 def _events(db: Db) -> pd.DataFrame:
     query = f"SELECT {_CUSTOMER}, product, at / {DAY}.0, action FROM event ORDER BY at, number"
     types = {"customer": "int64", "product": "int64", "day": "float64", "action": "int8"}
-    return pd.DataFrame(dict(zip(types, _numbers(db, query), strict=True))).astype(types)
+    return pd.DataFrame(_columns(db.execute(query), types))
 
 
-def _numbers(db: Db, query: str) -> NDArray[np.float64]:
-    """A query's columns, one to a row."""
-    cursor = db.execute(query)
-    return np.fromiter(chain.from_iterable(cursor), np.float64).reshape(-1, len(cursor.description)).T
+def _columns(rows: Cursor, types: dict[str, str]) -> NDArray[Any]:
+    """A query's rows as a record array, so that they are never all held as Python objects."""
+    return np.fromiter(rows, np.dtype(list(types.items())))

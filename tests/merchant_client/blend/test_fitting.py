@@ -10,20 +10,18 @@ from merchant_client.blend.priors import PRIORS
 from merchant_client.models.lesson import ALONE
 from shared.ranking.model import Blend
 from shared.ranking.query import Query
-from shared.ranking.scorers import Prior
 from tests.made_up import TEAS, TODAY, catalogue, shop_data, two_tastes
 
 RANDOM = np.random.default_rng(0)
 SHARES = {name: RANDOM.dirichlet(np.full(30, 0.3)) for name in ("usual", "hidden", "useless")}
 FACTORS = {name: RANDOM.normal(size=30) for name in ("boost", "noise")}
-SCORERS = {name: Prior(source="cold_start", reason=name, values=values) for name, values in (SHARES | FACTORS).items()}
 
 
 def fitted(cases, prior, challengers=None):
     chances = (SHARES["usual"] + 2 * SHARES["hidden"]) * np.exp(0.8 * FACTORS["boost"])
     query, fitting = Query("customer", catalogue([""] * 30), TODAY), Fitting(prior, challengers)
     bought = np.random.default_rng(1).choice(30, (cases, 1), p=chances / chances.sum())
-    return fitting.fit(fitting.observe(SCORERS, Case(query, [products], 0)) for products in bought)
+    return fitting.fit(fitting.observe(SHARES | FACTORS, Case(query, [products], 0)) for products in bought)
 
 
 def test_planted_weights_are_found_and_useless_signals_get_none():

@@ -86,6 +86,15 @@ def test_scores_are_finite_and_survive_saving(signal, shop, joined):
             assert np.array_equal(scores, loaded.score(query, blend).total)
 
 
+@pytest.mark.parametrize("signal", SIGNALS)
+def test_a_signal_has_one_answer_for_both_of_a_customers_lists(signal):
+    """Learning the blends relies on it."""
+    data = lesson("two tastes", True).data
+    usual, discovery = queries(data, data.catalogue)[2:4]
+    for scorer in fit_signals(lesson("two tastes", True), [signal]).values():
+        assert np.array_equal(scorer.score(usual), scorer.score(discovery))
+
+
 @pytest.mark.parametrize("shop", SHOPS)
 @pytest.mark.parametrize("method", [None, *METHODS])
 def test_every_method_fills_its_lists(method, shop):
