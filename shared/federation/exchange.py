@@ -32,6 +32,8 @@ class Exchange:
         self._link = link
         self.shops = sorted(link.online())
         self.problems: list[str] = []
+        self.garblers: set[str] = set()
+        """Shops that were found to send garbage, and are in no further sum of this round."""
 
     def note(self, shop: str, step: str, cause: str) -> None:
         self.problems.append(f"{shop} is left out of {step}: {cause}")

@@ -42,6 +42,7 @@ class Federation:
     def masked_sum(self, request: SumRequest, seconds: float = STEP_SECONDS) -> Sum:
         """The total of the arrays that the shops work out for `request` within `seconds`, without seeing any one's.
 
-        Raises `TooFewShopsError` if too few contribute, and `GarbledSumError` if one sends garbage.
+        Raises `TooFewShopsError` if too few contribute, and `GarbledSumError` if one sends garbage and cannot be
+        told from the others.
         """
         return Summing(self._exchange, request, seconds).run()

@@ -4,8 +4,10 @@ import logging
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from numpy.typing import NDArray
 
@@ -32,13 +34,16 @@ R = TypeVar("R", bound=Request)
 S = TypeVar("S", bound=SumRequest)
 Arrays = dict[str, NDArray[Any]]
 
+REHEARSAL = "Add up zeros in place of this shop's data, to find the shop that spoilt a sum"
+
 
 @dataclass
 class _OpenSum:
     subject: bytes
-    request: SumRequest
+    step: str
+    purpose: str
     contribution: Contribution
-    summed: Callable[[Any], None] | None
+    summed: Callable[[], None] | None
     attempt: Attempt | None = None
 
 
@@ -65,7 +70,7 @@ class Member:
         self._sums: dict[
             str, tuple[type[SumRequest], Callable[[Any], Arrays | None], Callable[[Any], None] | None]
         ] = {}
-        self._sum: _OpenSum | None = None
+        self._open: dict[bool, _OpenSum] = {}  # the real sum, and under True a rehearsal
         self.noise_entropy: Callable[[int], bytes] = secrets.token_bytes
         """Only a simulation replaces this, to be repeatable."""
 
@@ -116,45 +121,56 @@ class Member:
             return self._reveal(_read(Reveal, envelope.body))
         if envelope.kind not in self._answers:
             raise RefusedError("unknown")
-        self._sum = None  # the round has moved on
+        self._open.clear()  # the round has moved on
         request_type, handler = self._answers[envelope.kind]
         return request_type.step, request_type.purpose, handler(_read(request_type, envelope.body))
 
     def _offer(self, opening: Open) -> tuple[str, str, Packed]:
         if opening.request_step not in self._sums:
             raise RefusedError("unknown")
-        request_type, handler, summed = self._sums[opening.request_step]
-        subject = opening.subject()
-        if self._sum is None or self._sum.subject != subject:
+        current = self._open.get(opening.rehearsal)
+        if current is None or current.subject != opening.subject():
             if opening.attempt:  # the earlier attempt's noise is lost, and must not be drawn again
                 raise RefusedError("out_of_turn")
-            self._sum = None
-            request = _read(request_type, opening.request)
-            layout = Layout(request.layout())
-            arrays = handler(request)
-            if arrays is None:
-                return f"{request.step} abstention", request.purpose, Offer(key=None, floor=self.floor)
-            self._sum = _OpenSum(subject, request, Contribution(layout, layout.cut(arrays), self.noise_entropy), summed)
-        self._sum.attempt = Attempt(self._sum.contribution, opening.context(), self.name, self.floor, self._pin)
-        offer = Offer(key=self._sum.attempt.signed_key(self._identity), floor=self.floor)
-        return f"{request_type.step} key", request_type.purpose, offer
+            self._open.pop(opening.rehearsal, None)
+            if (current := self._begin(opening)) is None:
+                purpose = self._sums[opening.request_step][0].purpose
+                return f"{opening.request_step} abstention", purpose, Offer(key=None, floor=self.floor)
+        self._open = {opening.rehearsal: current} | (self._open if opening.rehearsal else {})
+        current.attempt = Attempt(current.contribution, opening.context(), self.name, self.floor, self._pin)
+        offer = Offer(key=current.attempt.signed_key(self._identity), floor=self.floor)
+        return f"{current.step} key", current.purpose, offer
+
+    def _begin(self, opening: Open) -> _OpenSum | None:
+        """None if the shop abstains."""
+        request_type, handler, summed = self._sums[opening.request_step]
+        request = _read(request_type, opening.request)
+        layout = Layout(request.layout())
+        if opening.rehearsal:
+            zeros = Contribution(layout, (np.zeros(size, np.float32) for size in layout.chunks), secrets.token_bytes)
+            return _OpenSum(opening.subject(), f"{request.step} rehearsal", REHEARSAL, zeros, None)
+        if (arrays := handler(request)) is None:
+            return None
+        values = Contribution(layout, layout.cut(arrays), self.noise_entropy)
+        return _OpenSum(opening.subject(), request.step, request.purpose, values, summed and partial(summed, request))
 
     def _upload(self, upload: Upload) -> tuple[str, str, Packed]:
         current, attempt = self._in_progress(upload.context)
-        return f"{current.request.step} masked upload", current.request.purpose, attempt.upload(upload)
+        return f"{current.step} masked upload", current.purpose, attempt.upload(upload)
 
     def _reveal(self, reveal: Reveal) -> tuple[str, str, Packed]:
         current, attempt = self._in_progress(reveal.context)
         seeds = attempt.reveal(set(reveal.arrived))
         if current.summed:
-            current.summed(current.request)
+            current.summed()
             current.summed = None
-        return f"{current.request.step} seeds", current.request.purpose, seeds
+        return f"{current.step} seeds", current.purpose, seeds
 
     def _in_progress(self, context: str) -> tuple[_OpenSum, Attempt]:
-        if not self._sum or not self._sum.attempt or self._sum.attempt.context.hex() != context:
-            raise RefusedError("out_of_turn")
-        return self._sum, self._sum.attempt
+        for current in self._open.values():
+            if current.attempt and current.attempt.context.hex() == context:
+                return current, current.attempt
+        raise RefusedError("out_of_turn")
 
 
 def _read(request_type: type[R], body: bytes) -> R:

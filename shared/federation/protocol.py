@@ -91,4 +91,4 @@ class TooFewShopsError(UserError):
 
 
 class GarbledSumError(UserError):
-    """A sum failed its check, so some shop sent garbage. The masks hide which."""
+    """A sum failed its check, so some shop sent garbage, and rehearsals did not show which."""

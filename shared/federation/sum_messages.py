@@ -27,10 +27,13 @@ class Open(Request):
     attempt: int
     request_step: str
     request: bytes
+    rehearsal: bool = False
+    """Mask zeros in the request's layout, and leave the real sum open. It shows whether the masking works."""
 
     def subject(self) -> bytes:
         """A digest of what is being summed, the same in each attempt."""
-        return hashlib.sha256(json.dumps([self.sum_id, self.request_step]).encode() + self.request).digest()
+        heading = json.dumps([self.sum_id, self.request_step, self.rehearsal])
+        return hashlib.sha256(heading.encode() + self.request).digest()
 
     def context(self) -> bytes:
         """A digest of this attempt, to which keys and masks are bound."""

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from shared.errors import UserError
 from shared.federation.encoding import MAX_CELLS, FixedPoint, Layout
 from shared.federation.exchange import Exchange
+from shared.federation.garblers import find_garblers
 from shared.federation.masking import CHECK_CELLS, check_cells, mask
 from shared.federation.protocol import MIN_SHOPS, GarbledSumError, RefusedError, SumRequest, TooFewShopsError
 from shared.federation.roster import Roster, sign_of
@@ -31,26 +32,34 @@ class Sum:
 
 
 class Summing:
-    """Runs attempts at a sum until one finishes. Each restart has fewer shops, so there is an end."""
+    """Runs attempts at a sum until one finishes. Each restart but one has fewer shops, so there is an end."""
 
-    def __init__(self, exchange: Exchange, request: SumRequest, seconds: float) -> None:
-        self._exchange, self._request, self._step = exchange, request, request.step
+    def __init__(self, exchange: Exchange, request: SumRequest, seconds: float, rehearsal: bool = False) -> None:
+        self._exchange, self._request, self._rehearsal = exchange, request, rehearsal
+        self._step = f"a rehearsal of {request.step}" if rehearsal else request.step
+        self._may_repeat = True
         self._seconds, self._message_seconds = seconds, min(seconds, MESSAGE_SECONDS)
         self._online = len(exchange.shops)
         self._floors: dict[str, int] = {}
 
     def run(self) -> Sum:
         try:
-            return self._run(Layout(self._request.layout()))
+            return self._run([shop for shop in self._exchange.shops if shop not in self._exchange.garblers])
         except RefusedError as error:
             raise UserError(
                 f"the sum for {self._step} is outside the agents' limits: "
                 f"over {MAX_CELLS:,} cells, or bounds and noise that 32 bits cannot hold"
             ) from error
 
-    def _run(self, layout: Layout) -> Sum:
-        opening = Open(sum_id=secrets.token_hex(32), attempt=0, request_step=self._step, request=self._request.pack())
-        shops, spent = self._exchange.shops, 0.0
+    def _run(self, shops: list[str]) -> Sum:
+        layout, spent = Layout(self._request.layout()), 0.0
+        opening = Open(
+            sum_id=secrets.token_hex(32),
+            attempt=0,
+            request_step=self._request.step,
+            request=self._request.pack(),
+            rehearsal=self._rehearsal,
+        )
         while True:
             context = opening.context()
             keys = self._collect_keys(self._willing(shops), opening, context)
@@ -61,12 +70,37 @@ class Summing:
             if shops == arrived and roster.may_unmask(arrived):
                 seeds = self._collect_seeds(roster, arrived, context)
                 shops, spent = list(seeds), spent + roster.noise_share
-                if shops == arrived:
-                    self._unmask(total, seeds)
+                if shops == arrived and not _unmask(total, seeds):
+                    shops = self._without_garblers(shops)
+                elif shops == arrived:
                     spread = math.sqrt(len(shops) * spent)
                     noise = {name: cells.noise * spread for name, cells in layout.arrays.items()}
                     return Sum(fixed_point.decode(total), shops, noise)
             opening = opening.model_copy(update={"attempt": opening.attempt + 1})
+
+    def _without_garblers(self, shops: list[str]) -> list[str]:
+        """Those to restart a garbled sum with. If no rehearsal shows a fault it may have passed, so all go on, once."""
+        failure = f"the sum for {self._step} failed its check: one of its {len(shops)} shops sent a damaged upload"
+        if self._rehearsal:
+            raise GarbledSumError(failure)
+        garblers, cleared = find_garblers({shop: self._floors[shop] for shop in shops}, self._rehearse)
+        for shop in garblers:
+            self._exchange.note(shop, f"the sums from {self._step} on", "its agent sends damaged uploads")
+        self._exchange.garblers.update(garblers)
+        if not garblers and not self._may_repeat:
+            suspects = sorted(set(shops) - cleared)
+            raise GarbledSumError(f"{failure}, and rehearsals {_verdict(suspects)}")
+        self._may_repeat &= bool(garblers)
+        return [shop for shop in shops if shop not in garblers]
+
+    def _rehearse(self, shops: list[str]) -> list[str] | None:
+        """Those of these shops that were in a sound sum of zeros, or None if it was garbled."""
+        try:
+            return Summing(self._exchange, self._request, self._message_seconds, rehearsal=True)._run(shops).shops
+        except TooFewShopsError:
+            return []
+        except GarbledSumError:
+            return None
 
     def _willing(self, shops: list[str]) -> list[str]:
         """The most of these shops that meet each one's floor."""
@@ -139,16 +173,19 @@ class Summing:
                 del seeds[shop]
         return seeds
 
-    def _unmask(self, total: list[Words], seeds: dict[str, Seeds]) -> None:
-        masks = [(bytes.fromhex(revealed.own), -1) for revealed in seeds.values()]
-        for shop, revealed in seeds.items():
-            masks += [(bytes.fromhex(seed), -sign_of(shop, other)) for other, seed in revealed.shared.items()]
-        for chunk, words in enumerate(total):
-            mask(words, chunk, masks)
-            if not np.array_equal(words[-CHECK_CELLS:], check_cells(words[:-CHECK_CELLS])):
-                raise GarbledSumError(
-                    f"the sum for {self._step} failed its check: one of its {len(seeds)} shops sent a damaged upload"
-                )
+
+def _unmask(total: list[Words], seeds: dict[str, Seeds]) -> bool:
+    """Take the masks off in place, and say whether the total passes its check."""
+    masks = [(bytes.fromhex(revealed.own), -1) for revealed in seeds.values()]
+    for shop, revealed in seeds.items():
+        masks += [(bytes.fromhex(seed), -sign_of(shop, other)) for other, seed in revealed.shared.items()]
+    for chunk, words in enumerate(total):
+        mask(words, chunk, masks)
+    return all(np.array_equal(words[-CHECK_CELLS:], check_cells(words[:-CHECK_CELLS])) for words in total)
+
+
+def _verdict(suspects: list[str]) -> str:
+    return f"could not clear {', '.join(suspects)}" if suspects else "showed no fault"
 
 
 def _is_usable(key: SignedKey) -> bool:

@@ -7,8 +7,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from shared.federation.flower.in_process import run_in_process
 from shared.federation.member import Member
-from shared.federation.protocol import Cells, Request, SumRequest
-from shared.federation.sum_messages import Open, Reveal, Upload
+from shared.federation.protocol import REPLY, Cells, Envelope, Request, SumRequest
+from shared.federation.sum_messages import Chunk, Open, Reveal, Upload
 from shared.packing import Packed
 
 
@@ -75,6 +75,16 @@ def name(number):
 
 def network(count, **settings):
     return [Shop(number, **settings) for number in range(count)]
+
+
+def garbled(request, reply):
+    """The reply of an agent whose masking is broken."""
+    if request.kind != Upload.step:
+        return reply
+    words = Chunk.unpack(reply.body).words
+    return Envelope(
+        REPLY, Chunk(words=np.random.default_rng(words[0]).integers(2**32, size=len(words), dtype="u4")).pack()
+    )
 
 
 class Wire:

@@ -111,7 +111,7 @@ def test_a_restart_keeps_the_noise_and_adds_only_what_is_missing():
     for attempt, count in enumerate([4, 3]):
         shop, this = shops[0], opening(request, attempt)
         words = Chunk.unpack(upload(shop, keys_of(shops[:count], this), this).body).words.copy()
-        secrets = shop._sum.attempt
+        secrets = shop._open[False].attempt
         shared = [(seed, -sign_of(shop.name, other)) for other, seed in secrets._shared_seeds.items()]
         mask(words, 0, [(secrets._own_seed, -1), *shared])
         noises.append(secrets._fixed_point.decode([words])["0"])

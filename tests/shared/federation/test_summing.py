@@ -181,8 +181,11 @@ def test_a_shop_is_left_out_of_a_sum_below_its_own_floor(floor, drops, inside):
     ],
 )
 def test_garbage_is_detected_and_not_summed(kind, change):
-    with pytest.raises(GarbledSumError, match="failed its check"):
-        add_up(network(4), Add(), tampering(kind, change))
+    with pytest.raises(GarbledSumError, match=r"failed its check.*could not clear shop 000, shop 001, shop 002"):
+        add_up(network(3), Add(), tampering(kind, change))
+    total, [problem] = add_up(shops := network(4), Add(), tampering(kind, change))
+    assert (problem.partition(" is left out")[0], len(total.shops)) == (name(0), 3)
+    assert_is_plain_sum(total, shops, Add())
 
 
 @pytest.mark.parametrize(
