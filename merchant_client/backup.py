@@ -8,7 +8,6 @@ import hashlib
 import shutil
 import sqlite3
 import tempfile
-import time
 import zipfile
 import zlib
 from contextlib import closing
@@ -17,16 +16,20 @@ from pathlib import Path
 from filelock import FileLock
 
 from merchant_client.artefacts import PairSums, ShopModel
+from merchant_client.cut_offs import CutOffs, used_up_pair_sums
 from merchant_client.network import ledger, membership
 from merchant_client.reviews.records import Notes
+from merchant_client.season import Cohorts
 from merchant_client.store import Store, restoring
-from merchant_client.store.sql import DAY, scalar
+from merchant_client.store.sql import scalar
 from shared.errors import UserError
-from shared.federation.steps import MAX_PAIR_SUMS
 from shared.files import write_atomically
 
 DATABASE = "shop.db"
-FILES = (membership.FILE, PairSums.file, ledger.TOTALS, Notes.file)
+BY_CUSTOMER = (Cohorts.file, CutOffs.file)
+"""Without these, the next round would regroup the cohorts and let in a part of a batch. They go by the database's
+numbers for customers, so they replace those of another database."""
+FILES = (membership.FILE, PairSums.file, ledger.TOTALS, Notes.file, *BY_CUSTOMER)
 """Models and the network's tables are left out: training and the next round make them again."""
 
 
@@ -102,11 +105,12 @@ def _unpack(path: Path, folder: Path) -> None:
 
 
 def _restore_files(home: Path, folder: Path, same: bool, moving: bool) -> None:
-    """No file is replaced. If the count of pair sums was lost, every order so far counts as used up."""
+    """Files that are still in use stay. If the count of pair sums was lost, every order so far counts as used up."""
     missing = {name for name in FILES if not (home / name).exists()}
     saved = {name for name in FILES if (folder / name).exists()}
     if PairSums.file in missing and (PairSums.file in saved or (membership.FILE in saved and not same)):
-        PairSums(until=[time.time() / DAY] * MAX_PAIR_SUMS).keep(home)
-    for name in missing & saved & ({Notes.file, membership.FILE, ledger.TOTALS} if moving else {Notes.file}):
+        used_up_pair_sums().keep(home)
+    wanted = missing & {Notes.file, *BY_CUSTOMER, *((membership.FILE, ledger.TOTALS) if moving else ())}
+    for name in saved & (wanted if same else wanted.union(BY_CUSTOMER)):
         write_atomically(home / name, (folder / name).read_bytes())
     (home / ShopModel.file).unlink(missing_ok=True)  # it may know products by numbers that are now free again

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from merchant_client.cut_offs import CutOff
 from merchant_client.data import ShopData
 from merchant_client.models.bncf import Bncf
 from merchant_client.models.lesson import Lesson, Matrix, scale_rows, unit_rows
@@ -69,27 +70,36 @@ def _capped_pairs(orders: Matrix, voters: Numbers, weights: Vector) -> tuple[Num
     return owned[counts.row[above]] % size, owned[counts.col[above]] % size, np.minimum(counts.data[above], MAX_PAIR)
 
 
+def _hides_each(lesson: Lesson) -> bool:
+    return len(lesson.customers) >= max(steps.MIN_BUYERS, steps.COHORT_SIZE)
+
+
 class Contribution:
     """From shareable data. The latest days are held back, so that the shop can test the network's signals on them.
 
-    `until` and `cohorts` carry on from the shop's earlier rounds.
+    `cut_off` and `cohorts` carry on from the shop's earlier rounds.
     """
 
     def __init__(
         self,
         data: ShopData,
         seed: int = 0,
-        until: float | None = None,
+        cut_off: CutOff | None = None,
         cohorts: Cohorts | None = None,
         entropy: Callable[[int], bytes] = secrets.token_bytes,
     ) -> None:
-        self.until = data.now - steps.HELD_BACK_DAYS if until is None else until
+        self.cut_off = cut_off or CutOff(day=data.now - steps.HELD_BACK_DAYS)
         self.cohorts, self._entropy = cohorts, entropy
-        self.lesson = Lesson(data.before(self.until), seed=seed)
+        self.lesson = Lesson(data.before(self.cut_off.day), seed=seed)
 
     @property
     def is_safe(self) -> bool:
-        return len(self.lesson.customers) >= max(steps.MIN_BUYERS, steps.COHORT_SIZE)
+        return _hides_each(self.lesson)
+
+    @property
+    def sales_are_safe(self) -> bool:
+        """Whether that holds of best sellers and pairs too, which leave out the customers who hide a correction."""
+        return _hides_each(self._batched)
 
     def headcount(self) -> Arrays:
         return {"tens": np.ceil([len(self.lesson.customers) / 10])}
@@ -110,7 +120,7 @@ class Contribution:
         return arrays
 
     def sales(self, request: steps.Sales) -> Arrays:
-        lesson, shared = self.lesson, self._to_shared(request.products)
+        lesson, shared = self._batched, self._to_shared(request.products)
         weights = {
             "usual": lesson.votes(120),
             "first": lesson.first * lesson.recency(120),
@@ -128,7 +138,7 @@ class Contribution:
 
         An order that was in an earlier sum counts for less, or the mean of four sums would halve its noise.
         """
-        lesson, size = self.lesson, len(request.products)
+        lesson, size = self._batched, len(request.products)
         if not (lesson.day >= since).any():
             return None
         orders = Matrix(lesson.by_order(1.0 * (lesson.day >= since)) @ self._to_shared(request.products)).sign()
@@ -182,6 +192,12 @@ class Contribution:
         positions: NDArray[np.int32] = self.lesson.data.catalogue.positions_in(keys)
         (ours,) = (positions >= 0).nonzero()
         return Matrix((np.ones(len(ours), np.float32), (ours, positions[ours])), (len(positions), len(keys)))
+
+    @cached_property
+    def _batched(self) -> Lesson:
+        """Tastes need no such care, as they stay put for a season."""
+        data = self.cut_off.applied(self.lesson.data)
+        return self.lesson if len(data.sales) == len(self.lesson.day) else Lesson(data)
 
     @cached_property
     def _pp2vec(self) -> PP2Vec:

@@ -1,42 +1,88 @@
-"""How far a shop's orders count in what leaves it. Two rounds can be subtracted, so orders are let in by batches."""
+"""Which of a shop's orders count in what leaves it. Two rounds can be subtracted, so they must differ by nothing, or by
+the orders of at least ten customers.
+"""
 
+import time
 from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
-from merchant_client.artefacts import Stored
+from merchant_client.artefacts import PairSums, Stored
 from merchant_client.data import NOBODY, ShopData
 from shared.catalogue import Catalogue
 from shared.federation import steps
+from shared.packing import Ints, Packed, Words
+from shared.ranking.sparse import Numbers
 
 MOMENT = 1e-6
+MOST_RESTING = 0.2
+"""With more of the customers resting than this, the read-out does not wait for its large batch."""
+
+
+class CutOff(Packed):
+    """Orders count if they are from before `day`, which stays put until a batch of customers has ordered since.
+
+    Earlier orders change too: by a refund, a late import, an opt-out. The old ones are gone by then, so the change
+    cannot wait. The customers behind it instead rest until the next batch, with others to make up ten.
+    """
+
+    day: float = 0
+    customers: Ints = np.zeros(0, np.int32)
+    digests: Words = np.zeros(0, np.uint32)
+    """Of each customer's orders and reviews, as they were let in."""
+    resting: Ints = np.zeros(0, np.int32)
+    withheld: dict[int, float] = {}
+    """Customers whose orders from before a day will never count again."""
+
+    def applied(self, data: ShopData) -> ShopData:
+        return _without(data.before(self.day), self.withheld | dict.fromkeys(self.resting.tolist(), np.inf))
+
+    def advanced(self, data: ShopData, wanted: float, batch: int, withheld: dict[int, float]) -> Self:
+        data = _without(data, withheld)
+        nothing_has_left = _count(data, -np.inf, self.day) < steps.MIN_BUYERS
+        clock_was_wrong = self.day > wanted + steps.HELD_BACK_DAYS
+        moves = nothing_has_left or clock_was_wrong or _count(data, self.day, wanted) >= batch
+        day = wanted if moves else self.day
+        now, resting = _digests(data.before(day)), self.resting[:0]
+        if not moves:
+            differing = set(now.items()) ^ set(zip(self.customers.tolist(), self.digests.tolist(), strict=True))
+            changed = np.setdiff1d(np.array([customer for customer, _ in differing], int), self.resting)
+            resting = np.append(self.resting, _made_up_to_ten(changed, np.setdiff1d(now.index, self.resting)))
+        return type(self)(
+            day=day, customers=now.index.to_numpy(), digests=now.to_numpy(), resting=resting, withheld=withheld
+        )
 
 
 class CutOffs(Stored):
-    """Each is a day before which orders count. It stays put until at least ten more customers have ordered."""
-
     file: ClassVar = "cut-offs.npz"
-    sums: float = 0
-    storefront: float = 0
-    readout: float = 0
+    sums: CutOff = CutOff()
+    storefront: CutOff = CutOff()
+    readout: CutOff = CutOff()
     """A read-out tells cohorts apart, so its batch is half of the customers, or a season."""
     prices: dict[str, float | None] = {}
     """For products that are priced by their latest sale: the price as it was at the storefront's cut-off."""
+    sales_sums: int = 0
+    """How many sums of best sellers the shop has entered since `sums` last moved."""
 
     def advanced(self, data: ShopData) -> Self:
         end = data.reviews["day"].to_numpy().max(initial=data.now) + MOMENT
-        storefront = _moved(data, self.storefront, end, steps.MIN_BATCH)
-        in_season = end - self.readout < steps.SEASON_DAYS
-        batch = max(steps.MIN_BATCH, in_season * _customers(data, -np.inf, end) // 2)
+        withheld = self._withheld(data)
+        sums = self.sums.advanced(data, data.now - steps.HELD_BACK_DAYS, steps.MIN_BATCH, withheld)
+        storefront = self.storefront.advanced(data, end, steps.MIN_BATCH, withheld)
+        customers = _count(data, -np.inf, end)
+        waits = end - self.readout.day < steps.SEASON_DAYS and len(self.readout.resting) <= MOST_RESTING * customers
         products = [data.catalogue.products[number] for number in data.priced_by_sales]
         return type(self)(
-            sums=_moved(data, self.sums, data.now - steps.HELD_BACK_DAYS, steps.MIN_BATCH),
+            sums=sums,
             storefront=storefront,
-            readout=_moved(data, self.readout, end, batch),
+            readout=self.readout.advanced(data, end, max(steps.MIN_BATCH, waits * customers // 2), withheld),
             prices={
-                product.id: product.price if storefront == end else self.prices.get(product.id) for product in products
+                product.id: product.price if storefront.day == end else self.prices.get(product.id)
+                for product in products
             },
+            sales_sums=self.sales_sums if sums.day == self.sums.day else 0,
         )
 
     def priced(self, data: ShopData) -> ShopData:
@@ -46,15 +92,58 @@ class CutOffs(Stored):
         ]
         return replace(data, catalogue=Catalogue(products=products))
 
+    def _withheld(self, data: ShopData) -> dict[int, float]:
+        """A member can see who has left the taste table, and a batch of new orders would not hide their whole history.
+        So whoever goes, as by an opt-out, takes the past of others with them for good, to make up ten.
+        """
+        counted, present = self.sums.customers, np.append(data.purchases["customer"], data.reviews["customer"])
+        gone = np.setdiff1d(counted[counted > NOBODY], present)
+        others = np.setdiff1d(_made_up_to_ten(gone, counted), gone)
+        return self.sums.withheld | dict.fromkeys(others.tolist(), self.storefront.day)
 
-def _moved(data: ShopData, held: float, wanted: float, batch: int) -> float:
-    nothing_has_left = _customers(data, -np.inf, held) < steps.MIN_BUYERS
-    clock_was_wrong = held > wanted + steps.HELD_BACK_DAYS
-    return wanted if nothing_has_left or clock_was_wrong or _customers(data, held, wanted) >= batch else held
+
+def _made_up_to_ten(few: Numbers, everyone: Numbers) -> Numbers:
+    """`few` and others by lot, or nobody if they are none or enough. The same few draw the same lots."""
+    if not 0 < len(few) < steps.MIN_BATCH:
+        return few[:0]
+    others = np.setdiff1d(everyone, few).astype(np.int64)
+    lots = pd.util.hash_array(others + (int(few.sum()) % 2**30 << 32))
+    return np.append(few, others[np.argsort(lots)[: steps.MIN_BATCH - len(few)]])
 
 
-def _customers(data: ShopData, since: float, until: float) -> int:
-    """How many ordered in that time. Each guest's order counts as one."""
+def _without(data: ShopData, until: dict[int, float]) -> ShopData:
+    """Without each of these customers' rows from before their day."""
+    if not until:
+        return data
+    days = pd.Series(until)
+    purchases, reviews, events = (
+        rows[~(rows["day"].to_numpy() < days.reindex(_whose(rows)).to_numpy())]
+        for rows in (data.purchases, data.reviews, data.events)
+    )
+    return replace(data, purchases=purchases, reviews=reviews, events=events)
+
+
+def used_up_pair_sums() -> PairSums:
+    """What stands in for a record that was lost: no order so far may enter another sum of pairs."""
+    return PairSums(until=[time.time() / 86400] * steps.MAX_PAIR_SUMS)
+
+
+def _count(data: ShopData, since: float, until: float) -> int:
+    """How many customers ordered in that time. Each guest's order counts as one."""
     sales = data.sales[data.sales["day"].between(since, until, inclusive="left")]
     guest = sales["customer"] == NOBODY
     return sales["customer"][~guest].nunique() + sales["order"][guest].nunique()
+
+
+def _whose(rows: pd.DataFrame) -> Numbers:
+    """Each row's customer. A guest is known from one night to the next only by the minute of their order."""
+    customer, minute = rows["customer"].to_numpy(), np.abs(rows["day"].to_numpy() * 1440).astype(int)
+    return np.where(customer == NOBODY, NOBODY - minute % 2**30, customer)
+
+
+def _digests(data: ShopData) -> "pd.Series[int]":
+    """By customer. Products go by their ids, since their numbers shift."""
+    rows = pd.concat([table[["customer", "product", "day"]] for table in (data.purchases, data.reviews)])
+    products = pd.util.hash_array(np.array(data.catalogue.ids, object))[rows["product"].to_numpy(int)]
+    lines = pd.util.hash_array(products ^ pd.util.hash_array(rows["day"].to_numpy(float)))
+    return pd.Series(lines >> 32).groupby(_whose(rows)).sum().astype(np.uint32)

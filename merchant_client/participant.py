@@ -1,14 +1,15 @@
 """A shop's side of a round: one handler for each step."""
 
+import logging
 from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 
 from merchant_client import training
-from merchant_client.artefacts import PairSums, RoundResults
+from merchant_client.artefacts import PairSums, RoundResults, Stored
 from merchant_client.contribution import Contribution, shareable
-from merchant_client.cut_offs import CutOffs
+from merchant_client.cut_offs import CutOffs, used_up_pair_sums
 from merchant_client.data import ShopData
 from merchant_client.network.link import Link
 from merchant_client.season import Cohorts
@@ -19,8 +20,12 @@ from shared.federation import steps
 from shared.federation.member import Arrays, Member
 from shared.federation.protocol import RefusedError
 from shared.federation.taste_table import TasteTable
+from shared.packing import UnreadableError
 
 R = TypeVar("R")
+S = TypeVar("S", bound=Stored)
+
+log = logging.getLogger(__name__)
 
 
 class Participant:
@@ -34,20 +39,20 @@ class Participant:
         member.answers(steps.Census, self._census)
         member.contributes(steps.Headcount, self._if_safe(lambda contribution, _: contribution.headcount()))
         member.contributes(steps.Shard, self._if_safe(Contribution.shard))
-        member.contributes(steps.Sales, self._if_safe(Contribution.sales))
+        member.contributes(steps.Sales, self._if_safe(self._sales), self._count_sales_sum)
         member.contributes(steps.Pairs, self._if_safe(self._pairs), self._count_pair_sum)
         member.contributes(steps.Tastes, self._if_safe(self._tastes))
         member.answers(steps.Publish, self._publish)
 
     def _census(self, _: steps.Census) -> Catalogue:
         data, cut_offs = self._shareable(training.load(self._store))
-        cohorts = Cohorts.find(self._store.home)
+        cohorts = self._kept(Cohorts)
         self._contribution, self._own_part = Contribution(data, self._seed, cut_offs.sums, cohorts, self._entropy), None
         return data.catalogue
 
     def _shareable(self, data: ShopData) -> tuple[ShopData, CutOffs]:
         data = shareable(data)
-        cut_offs = (CutOffs.find(self._store.home) or CutOffs()).advanced(data)
+        cut_offs = self._cut_offs().advanced(data)
         cut_offs.keep(self._store.home)
         return cut_offs.priced(data), cut_offs
 
@@ -61,16 +66,39 @@ class Participant:
 
         return guarded
 
+    def _sales(self, contribution: Contribution, request: steps.Sales) -> Arrays | None:
+        may_enter = contribution.sales_are_safe and self._cut_offs().sales_sums < steps.MAX_SALES_SUMS
+        return contribution.sales(request) if may_enter else None
+
+    def _count_sales_sum(self, _: steps.Sales) -> None:
+        cut_offs = self._cut_offs()
+        cut_offs.model_copy(update={"sales_sums": cut_offs.sales_sums + 1}).keep(self._store.home)
+
     def _pairs(self, contribution: Contribution, request: steps.Pairs) -> Arrays | None:
+        if not contribution.sales_are_safe:
+            return None
         latest = sorted([*self._pair_sums().until, *[-np.inf] * steps.MAX_PAIR_SUMS], reverse=True)
         return contribution.pairs(request, latest[steps.MAX_PAIR_SUMS - 1], latest[0])
 
     def _count_pair_sum(self, _: steps.Pairs) -> None:
         assert self._contribution
-        PairSums(until=[*self._pair_sums().until, self._contribution.until]).keep(self._store.home)
+        PairSums(until=[*self._pair_sums().until, self._contribution.cut_off.day]).keep(self._store.home)
 
     def _pair_sums(self) -> PairSums:
-        return PairSums.find(self._store.home) or PairSums()
+        return self._kept(PairSums, used_up_pair_sums()) or PairSums()
+
+    def _cut_offs(self) -> CutOffs:
+        return self._kept(CutOffs) or CutOffs()
+
+    def _kept(self, kind: type[S], if_damaged: S | None = None) -> S | None:
+        """A damaged file would otherwise keep the shop out of every later round."""
+        try:
+            return kind.find(self._store.home)
+        except UnreadableError as error:
+            log.warning("%s: going on without it", error)
+            if if_damaged:
+                if_damaged.keep(self._store.home)
+            return if_damaged
 
     def _tastes(self, contribution: Contribution, request: steps.Tastes) -> Arrays:
         identities = self._store.identities(self._link.field)

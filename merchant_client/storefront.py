@@ -3,7 +3,7 @@
 import numpy as np
 
 from merchant_client.blend.priors import PRIORS
-from merchant_client.cut_offs import CutOffs
+from merchant_client.cut_offs import CutOff, CutOffs
 from merchant_client.data import ShopData
 from merchant_client.models import ecf, fit_signals, popularity, together
 from merchant_client.models.lesson import Lesson, Matrix, Network, strongest
@@ -21,22 +21,22 @@ STEPS_PER_DOUBLING = 4
 def storefront(
     shareable: ShopData, network: Network, blends: dict[Situation, Blend], policy: Policy, cut_offs: CutOffs
 ) -> Storefront:
-    lesson = _lesson(shareable, network, cut_offs.storefront)
-    cold_start = _cold_start(lesson, blends["visitor"])
+    lesson = publishable(shareable, network, cut_offs.storefront)
+    scores = cold_start(lesson, blends["visitor"])
     sold = lesson.data.buyers > 0
     borrowed = ~sold & (lesson.once(popularity.usual).borrowed > 0)
     scorers: dict[str, AnyScorer] = {
-        "best_sellers": Prior(source="cold_start", reason=popularity.IN_THIS_SHOP, values=cold_start * sold),
+        "best_sellers": Prior(source="cold_start", reason=popularity.IN_THIS_SHOP, values=scores * sold),
         "network_best_sellers": Prior(
-            source="cold_start", reason=popularity.ACROSS_THE_NETWORK, values=cold_start * borrowed
+            source="cold_start", reason=popularity.ACROSS_THE_NETWORK, values=scores * borrowed
         ),
         "range": popularity.whole_range(lesson),
         "same_name": Namesakes(
-            source="related", reason="Similar to", sharpness=4, popularity=cold_start * lesson.size + 0.1
+            source="related", reason="Similar to", sharpness=4, popularity=scores * lesson.size + 0.1
         ),
         "together": _related(lesson),
     }
-    if readout := ecf.cohort_readout(_lesson(shareable, network, cut_offs.readout)):
+    if readout := ecf.cohort_readout(publishable(shareable, network, cut_offs.readout)):
         scorers["readout"] = readout
     basket = PRIORS["basket"].model_copy(update={"weights": PRIORS["basket"].weights | {"together": 1.0}})
     powers = {name: round(power, 1) for name, power in blends["visitor"].powers.items()}
@@ -52,13 +52,13 @@ def storefront(
     )
 
 
-def _lesson(shareable: ShopData, network: Network, until: float) -> Lesson:
+def publishable(shareable: ShopData, network: Network, cut_off: CutOff) -> Lesson:
     """Later sales, and those of products with too few buyers, are taken out first, so nothing can learn from them."""
-    data = shareable.before(until)
+    data = cut_off.applied(shareable)
     return Lesson(data.only_products(data.buyers >= MIN_BUYERS), network)
 
 
-def _cold_start(lesson: Lesson, blend: Blend) -> Vector:
+def cold_start(lesson: Lesson, blend: Blend) -> Vector:
     """A stranger's list, with scores in coarse steps so that no count can be worked back from them."""
     model = Model(scorers=fit_signals(lesson, blend.signals), blends={"visitor": blend}, now=lesson.now)
     scores = model.score(Query("customer", lesson.data.catalogue, lesson.now)).total

@@ -70,6 +70,13 @@ def sales_shares(sums: dict[str, Floats], noise: dict[str, float]) -> SalesShare
     return SalesShares.model_validate({name: denoised(name) for name in sums})
 
 
+def carried_over(sales: SalesShares, before: list[str], now: list[str]) -> SalesShares:
+    """The same shares for today's products. One that was not shared before gets the least."""
+    places = {key: place for place, key in enumerate(before)}
+    rows = [places.get(key, -1) for key in now]
+    return SalesShares.model_validate({name: np.append(shares, shares.min())[rows] for name, shares in sales})
+
+
 def pair_tables(cells: Floats, noise: float, products: Catalogue, votes: Floats) -> tuple[Sparse, Sparse]:
     """Two readings of the noised pair counts, both from their excess over independence.
 

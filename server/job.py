@@ -27,7 +27,8 @@ def main(home: str, attempt_id: str, superlink: str) -> None:
     def job(federation: Federation) -> Snapshot:
         try:
             previous = published.begin_round(store) or Snapshot(number=attempts.last_number(store))
-            return run_round(federation, previous, report)
+            previous = published.with_kept_pairs(store.home, previous)
+            return run_round(federation, previous, report, keep_pairs=partial(published.keep_pairs, store.home))
         finally:
             for problem in federation.problems:
                 report(problem)

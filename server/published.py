@@ -13,12 +13,14 @@ from filelock import FileLock
 
 from server.snapshot import Snapshot
 from server.store import Store
+from shared.federation.commons import PairTables
 from shared.files import write_atomically
 from shared.membership import Amendment, Message
 from shared.packing import UnreadableError
 
 FILE = "snapshot.npz"
 AMENDMENTS = "amendments.json"
+PAIRS = "pairs.npz"
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +48,19 @@ def begin_round(store: Store) -> Snapshot | None:
             snapshot = _save(store, snapshot)
         (store.home / AMENDMENTS).unlink(missing_ok=True)
     return snapshot
+
+
+def keep_pairs(home: Path, pairs: PairTables) -> None:
+    """Apart from the snapshot, since shops cannot sum them again whenever a round fails or that file is lost."""
+    pairs.save(home / PAIRS)
+
+
+def with_kept_pairs(home: Path, snapshot: Snapshot) -> Snapshot:
+    try:
+        pairs = PairTables.load(home / PAIRS)
+    except (FileNotFoundError, UnreadableError):
+        return snapshot
+    return snapshot.model_copy(update={"commons": snapshot.commons.model_copy(update={"pairs": pairs})})
 
 
 def publish(store: Store, snapshot: Snapshot) -> None:

@@ -28,14 +28,22 @@ class Learnt:
 
 
 def run_round(
-    federation: Federation, previous: Snapshot | None, report: Callable[[str], None], salt: bytes | None = None
+    federation: Federation,
+    previous: Snapshot | None,
+    report: Callable[[str], None],
+    salt: bytes | None = None,
+    keep_pairs: Callable[[PairTables], None] = lambda _: None,
 ) -> Snapshot:
-    """When too few shops can contribute, those that are there still publish their storefronts."""
+    """When too few shops can contribute, those that are there still publish their storefronts.
+
+    An order enters only four sums of pairs, so `keep_pairs` gets each at once, in case the round then fails.
+    """
     previous = previous or Snapshot()
     report(f"Census: asking {len(federation.shops)} shops for their catalogues")
     catalogues = federation.ask(steps.Census(), Catalogue)
     try:
-        learnt, note = _learn(federation, catalogues, previous.commons, report, salt or secrets.token_bytes(16)), ""
+        salt = salt or secrets.token_bytes(16)
+        learnt, note = _learn(federation, catalogues, previous.commons, report, salt, keep_pairs), ""
     except TooFewShopsError as error:
         learnt, note = Learnt(previous.commons.model_copy(update={"readout": None}), None, []), str(error)
 
@@ -47,7 +55,12 @@ def run_round(
 
 
 def _learn(
-    federation: Federation, catalogues: dict[str, Catalogue], old: Commons, report: Callable[[str], None], salt: bytes
+    federation: Federation,
+    catalogues: dict[str, Catalogue],
+    old: Commons,
+    report: Callable[[str], None],
+    salt: bytes,
+    keep_pairs: Callable[[PairTables], None],
 ) -> Learnt:
     products = aggregation.shared_products(catalogues.values())
     tokens = aggregation.shared_tokens(catalogues.values(), products)
@@ -62,11 +75,11 @@ def _learn(
     sales, pairs = None, old.pairs
     if len(products):
         report(f"Shards: summing best sellers among {len(products):,} shared products")
-        summed = federation.masked_sum(steps.Sales(products=products.ids))
-        sales = aggregation.sales_shares(summed.arrays, summed.noise)
-        if len(products) > 1 and _pairs_are_due(pairs, len(summed.shops)):
-            report("Shards: summing what sells together")
-            pairs = _sum_pairs(federation, products, sales) or pairs
+        sales = _sum_sales(federation, products, old)
+    if sales and len(products) > 1 and _pairs_are_due(pairs, len(headcount.shops)):
+        report("Shards: summing what sells together")
+        if summed := _sum_pairs(federation, products, sales, len(headcount.shops)):
+            keep_pairs(pairs := summed)
 
     report("Taste table: summing the cohorts' tastes")
     slots = slots_for(10 * round(headcount.arrays["tens"].item()))
@@ -78,11 +91,20 @@ def _learn(
     return Learnt(commons, TasteTable(salt=salt, cells=tastes.arrays["table"]), tastes.shops)
 
 
+def _sum_sales(federation: Federation, products: Catalogue, old: Commons) -> SalesShares | None:
+    """A shop stops entering these sums while it has no new orders. If too few are left, the old shares stand."""
+    try:
+        summed = federation.masked_sum(steps.Sales(products=products.ids))
+    except TooFewShopsError:
+        return old.sales and aggregation.carried_over(old.sales, old.products, products.ids)
+    return aggregation.sales_shares(summed.arrays, summed.noise)
+
+
 def _pairs_are_due(pairs: PairTables | None, shops: int) -> bool:
     return pairs is None or shops >= 2 * pairs.shops or _today() >= pairs.day + PAIRS_EVERY_DAYS
 
 
-def _sum_pairs(federation: Federation, products: Catalogue, sales: SalesShares) -> PairTables | None:
+def _sum_pairs(federation: Federation, products: Catalogue, sales: SalesShares, shops: int) -> PairTables | None:
     """None if too few shops have orders left that may enter such a sum."""
     chosen = best(sales.usual + sales.first, steps.MAX_PAIRED_PRODUCTS)
     paired = products.only(chosen)
@@ -91,7 +113,7 @@ def _sum_pairs(federation: Federation, products: Catalogue, sales: SalesShares) 
     except TooFewShopsError:
         return None
     together, lift = aggregation.pair_tables(summed.arrays["pairs"], summed.noise["pairs"], paired, sales.usual[chosen])
-    return PairTables(products=paired.ids, together=together, lift=lift, day=_today(), shops=len(summed.shops))
+    return PairTables(products=paired.ids, together=together, lift=lift, day=_today(), shops=shops)
 
 
 def _today() -> float:

@@ -31,6 +31,8 @@ MAX_WORDS = 20_000
 MAX_PAIRED_PRODUCTS = 3000
 MAX_PAIR_SUMS = 4
 """The most sums of pairs that one order may enter in its life."""
+MAX_SALES_SUMS = 30
+"""The most sums of best sellers that a shop enters between two batches. Each has fresh noise, which a mean lessens."""
 MAX_VOTERS = 2000
 """A larger shop's statistics for the shared read-out are scaled down to those of this many customers."""
 

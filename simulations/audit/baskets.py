@@ -8,6 +8,7 @@ import numpy as np
 
 from merchant_client.cut_offs import MOMENT
 from merchant_client.data import ShopData
+from shared.federation.steps import MAX_SALES_SUMS
 from shared.ranking.sparse import Numbers, Vector
 from simulations.audit import rules
 from simulations.audit.figures import SMALLEST_BASKET, Figure, recovered
@@ -15,8 +16,8 @@ from simulations.audit.networks import Watched
 from simulations.audit.nights import Night, by_person, from_readout, replay, taste_decoder, unprotected
 
 BASKETS = "How many baskets can be recovered?"
-AVERAGED_NIGHTS = 30
-"""The watcher is let average the noise as if this many rounds lay on each side of each change."""
+AVERAGED_NIGHTS = MAX_SALES_SUMS
+"""The watcher is let average the noise over as many rounds, on each side of each change, as an agent will enter."""
 
 
 def baskets_of(data: ShopData, since: float = -np.inf, until: float = np.inf) -> list[Numbers]:
@@ -73,7 +74,7 @@ def _views(night: Night, decoder: Vector, random: np.random.Generator) -> dict[s
     return {
         "Member: nightly taste tables": (season, decoder @ night.tastes.T),
         "Either: nightly cohorts' purchases": (season, by_person(night.moments, night.tastes)),
-        "Either: nightly best sellers": (cut_offs.sums, night.sales(AVERAGED_NIGHTS, random)),
-        "Coordinator: nightly cold-start orders": (cut_offs.storefront, np.column_stack([cold_start, relative])),
-        "Coordinator: nightly read-outs": (cut_offs.readout, from_readout(night.shop, cold_start, readout)),
+        "Either: nightly best sellers": (cut_offs.sums.day, night.sales(AVERAGED_NIGHTS, random)),
+        "Coordinator: nightly cold-start orders": (cut_offs.storefront.day, np.column_stack([cold_start, relative])),
+        "Coordinator: nightly read-outs": (cut_offs.readout.day, from_readout(night.shop, cold_start, readout)),
     }

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from merchant_client.blend.priors import PRIORS
 from merchant_client.contribution import Contribution, taste_directions
@@ -17,7 +18,7 @@ from merchant_client.data import ShopData
 from merchant_client.models.lesson import Lesson
 from merchant_client.models.pp2vec import PP2Vec
 from merchant_client.season import Cohorts
-from merchant_client.storefront import storefront
+from merchant_client.storefront import cold_start, publishable, storefront
 from shared.federation import steps
 from shared.federation.taste_table import TasteTable
 from shared.ranking.policy import NO_POLICY
@@ -49,6 +50,11 @@ class Night:
         noise = random.normal(0, request.layout()["usual"].noise / repeats**0.5, shares.shape)
         return np.asarray(shares + noise * (np.array(request.products) != "")[:, None])
 
+    def cold_start(self) -> Vector:
+        """The storefront's cold-start scores, without the work of the rest."""
+        lesson = publishable(self.data, self.shop.network, self.cut_offs.storefront)
+        return np.asarray(cold_start(lesson, PRIORS["visitor"]) * (lesson.data.buyers > 0))
+
     def published(self) -> tuple[Vector, Readout | None]:
         """The storefront's cold-start scores and its read-out."""
         scorers = storefront(self.data, self.shop.network, PRIORS, NO_POLICY, self.cut_offs).model.scorers
@@ -77,6 +83,19 @@ def replay(shop: Watched, nights: Iterable[int], seed: int) -> Iterator[Night]:
         yield Night(shop, data, cut_offs, contribution, cohorts, tastes, arrays["moments"])
 
 
+def next_night(night: Night, data: ShopData) -> Night:
+    """The shop's best sellers and storefront once its orders are `data`. Tastes are not worked out again."""
+    cut_offs = night.cut_offs.advanced(data)
+    return replace(night, data=data, cut_offs=cut_offs, contribution=Contribution(data, cut_off=cut_offs.sums))
+
+
+def bought(data: ShopData, people: Numbers) -> NDArray[np.bool_]:
+    """People by products."""
+    table = np.zeros((len(people), len(data.catalogue)), bool)
+    table[np.searchsorted(people, data.purchases["customer"]), data.purchases["product"]] = True
+    return table
+
+
 def unprotected(shop: Watched, seed: int) -> Watched:
     """The shop as it would be had the member put individuals into the taste table."""
     member = replace(shop, data=shop.member)
@@ -103,10 +122,10 @@ def by_person(products: Vector, tastes: Vector) -> Vector:
     return np.asarray(products @ np.linalg.pinv(tastes, 1e-3))
 
 
-def from_readout(shop: Watched, cold_start: Vector, readout: Readout | None) -> Vector:
+def from_readout(shop: Watched, scores: Vector, readout: Readout | None) -> Vector:
     """Products by people, for a watcher who also knows who the shop's customers are."""
     people = customers(shop).tolist()
     if readout is None:
-        return np.zeros((len(cold_start), len(people)))
+        return np.zeros((len(scores), len(people)))
     centred = np.array([shop.network.tastes.get(person, readout.centre) for person in people]) - readout.centre
-    return np.asarray(readout.weights * (cold_start + 1 / len(cold_start))[:, None] @ centred.T)
+    return np.asarray(readout.weights * (scores + 1 / len(scores))[:, None] @ centred.T)

@@ -11,6 +11,7 @@ import numpy as np
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from merchant_client.contribution import REPEATED, Contribution
+from merchant_client.cut_offs import CutOff
 from shared.federation import steps
 from shared.federation.encoding import FixedPoint, Layout
 from shared.federation.flower.in_process import Deliver, Hook, run_in_process
@@ -33,7 +34,7 @@ LARGEST_GUESS = 20
 def differences(shop: Watched, since: float, until: float, shops: int, seed: int) -> Iterator[Figure]:
     """For a shop whose only orders lie between these days: the fewer it has, the less they hide each other."""
     request = steps.Pairs(products=shop.data.catalogue.keys)
-    contribution = Contribution(shop.data, until=until)
+    contribution = Contribution(shop.data, cut_off=CutOff(day=until))
     baskets, entropy = baskets_of(shop.data, since, until), random.Random(seed)
 
     def cells(summed_until: float = -np.inf) -> Vector:

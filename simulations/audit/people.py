@@ -3,19 +3,26 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from merchant_client.contribution import Contribution
-from merchant_client.data import ShopData
 from merchant_client.models.lesson import Lesson
 from shared.federation import steps
 from shared.federation.taste_table import TASTE
-from shared.ranking.sparse import Numbers, Vector
+from shared.ranking.sparse import Vector
 from simulations.audit import rules
 from simulations.audit.figures import Figure, told_apart
 from simulations.audit.networks import START, Observed, Watched
-from simulations.audit.nights import Night, by_person, customers, from_readout, replay, taste_decoder, unprotected
+from simulations.audit.nights import (
+    Night,
+    bought,
+    by_person,
+    customers,
+    from_readout,
+    replay,
+    taste_decoder,
+    unprotected,
+)
 
 CUSTOMER = "Is a named person a customer of another shop? (AUC)"
 BOUGHT = "Which of two customers bought a product? (AUC)"
@@ -63,7 +70,7 @@ def purchases(shop: Watched, seed: int) -> Iterator[Figure]:
         "Coordinator: read-out": lambda night: from_readout(shop, *night.published()),
     }
     [first], exposed = replay(shop, [0], seed), unprotected(shop, seed)
-    truth = _bought(first.contribution.lesson.data, customers(shop))
+    truth = bought(first.contribution.lesson.data, customers(shop))
     for source, read in sources.items():
         with rules.without_any():
             control = read(next(replay(exposed, [0], seed))).T
@@ -83,7 +90,7 @@ def beyond_cohorts(shop: Watched, nights: Sequence[int], seed: int) -> Figure:
         return [(solved(tables, penalty) @ decoder.T).round(4) for penalty in (0.03, 0.3, 3)]
 
     [first] = replay(shop, nights[:1], seed)
-    truth, cohort = _bought(first.contribution.lesson.data, customers(shop)), first.cohorts.cohort
+    truth, cohort = bought(first.contribution.lesson.data, customers(shop)), first.cohorts.cohort
     guess = np.broadcast_to(shop.popularity, truth.shape)
     attempts = [guess], found(rules.default()), found(rules.without_seasons()), [1.0 * truth]
     scores = (max(told_apart(each, truth, cohort) for each in attempt) for attempt in attempts)
@@ -100,9 +107,3 @@ def solved(tables: Sequence[Vector], penalty: float) -> Vector:
             means += averaging
             total += averaging @ tastes
     return np.asarray(np.linalg.solve(means, total))
-
-
-def _bought(data: ShopData, people: Numbers) -> NDArray[np.bool_]:
-    bought = np.zeros((len(people), len(data.catalogue)), bool)
-    bought[np.searchsorted(people, data.purchases["customer"]), data.purchases["product"]] = True
-    return bought

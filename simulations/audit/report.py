@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from simulations.audit import accuracy, baskets, networks, pairs, people, sales
+from simulations.audit import accuracy, baskets, corrections, networks, pairs, people, sales
 from simulations.audit.figures import Figure
 from simulations.audit.networks import START
 from simulations.complete_journey import order_lines
@@ -12,6 +12,7 @@ from simulations.complete_journey import order_lines
 EVERY_NIGHT = range(110)
 TWO_WEEKS_AND_A_SEASON = [*range(15), 105]
 NINE_MONTHS = [*range(0, 30, 3), *range(30, 277, 35)]
+OPT_OUTS, REFUNDS = 30, 50
 COHORT_SIZES = 1, 5, 10, 20, 50
 COLUMNS = {"guess": "Guess", "default": "Highstreet", "control": "Rules off", "raw": "Raw orders"}
 
@@ -28,6 +29,7 @@ def measure(seed: int, report: Callable[[str], None]) -> tuple[list[Figure], dic
             report(f"Watching {shop.name}")
             figures += [people.weights(shop, seed), *people.purchases(shop, seed)]
             figures += [people.beyond_cohorts(shop, NINE_MONTHS, seed), *baskets.nightly(shop, nights, seed)]
+            figures += [*corrections.opt_outs(shop, OPT_OUTS, seed), *corrections.refunds(shop, REFUNDS, seed)]
             figures += sales.shares(shop, seed)
     report("Looking for baskets in sums of pairs")
     for shop in stores.shops:

@@ -201,9 +201,9 @@ def test_new_orders_count_only_once_ten_customers_have_placed_them(customers, mo
     first = FIRST_ROUND.advanced(shop_data(NAMES, [*SPRING, (0, 120, [0])]))
     orders = [*SPRING, (0, 120, [0]), *((each, 100 + visit, [1, 2]) for each in range(customers) for visit in range(3))]
     orders += [(0, 80, [3])]
-    assert (first.advanced(shop_data(NAMES, orders)).sums > first.sums) == moves
+    assert (first.advanced(shop_data(NAMES, orders)).sums.day > first.sums.day) == moves
     assert (published(orders, cut_offs=first).pack() != published([*SPRING, (0, 120, [0])]).pack()) == moves
-    assert first.advanced(shop_data(NAMES, orders)).readout == first.readout
+    assert first.advanced(shop_data(NAMES, orders)).readout.day == first.readout.day
 
 
 def test_a_price_known_from_sales_waits_for_the_batch_too():

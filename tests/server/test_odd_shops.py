@@ -3,13 +3,19 @@
 import io
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
+from server import published
+from server.aggregation import carried_over
+from server.round import run_round
 from server.snapshot import Snapshot
 from shared.catalogue import Catalogue, Product
 from shared.federation import exchange, steps
+from shared.federation.commons import SalesShares
+from shared.federation.flower.in_process import run_in_process
 from shared.federation.protocol import REPLY, Envelope
 from shared.federation.sum_messages import Open, Reveal, Upload
 from shared.federation.taste_table import TASTE
@@ -19,7 +25,8 @@ from shared.ranking.request import ListRequest
 from shared.ranking.scorers import Namesakes, Neighbours, Prior, Readout, Repeats
 from shared.ranking.sparse import Sparse
 from tests.end_to_end.watching import soak
-from tests.server.light import light_round, light_shops, storefront
+from tests.server.light import light_round, light_shops, step_of, storefront
+from tests.shared.federation.shops import garbled
 
 SAYS = {"source": "related", "reason": "Because"}
 ODD = "shop 0"
@@ -75,7 +82,7 @@ def test_an_empty_or_tiny_storefront_is_sound(products):
 
 
 @pytest.mark.parametrize(
-    ("catalogue", "published"),
+    ("catalogue", "sent"),
     [
         (Catalogue(products=[Product(id="a")] * 2).pack(), storefront("ab", x=Prior(**SAYS, values=np.ones(3))).pack()),
         (packed(json.dumps({"format": 1, "content": {"products": [{"id": "\ud800"}]}})), packed("[" * 100_000)),
@@ -83,9 +90,9 @@ def test_an_empty_or_tiny_storefront_is_sound(products):
     ],
     ids=["shapes", "garbage", "sizes"],
 )
-def test_a_bad_catalogue_or_storefront_costs_only_its_own_shop(first, monkeypatch, catalogue, published):
+def test_a_bad_catalogue_or_storefront_costs_only_its_own_shop(first, monkeypatch, catalogue, sent):
     def hook(shop, request, deliver):
-        body = {steps.Census.step: catalogue, steps.Publish.step: published}.get(request.kind)
+        body = {steps.Census.step: catalogue, steps.Publish.step: sent}.get(request.kind)
         return Envelope(REPLY, body) if shop == ODD and body else deliver(request)
 
     monkeypatch.setattr(exchange, "MAX_REPLY_BYTES", 2**20)
@@ -103,6 +110,39 @@ def test_a_shop_on_another_version_is_left_out_and_named(first):
     snapshot, problems = light_round(light_shops(4), first, hook)
     assert snapshot.shops == snapshot.contributors == ["shop 1", "shop 2", "shop 3"]
     assert {line.partition(": ")[2] for line in problems} == {"its agent speaks another version of the protocol"}
+
+
+def test_a_shop_that_always_sends_garbage_is_searched_for_once_a_round_and_is_back_when_mended(first):
+    def hook(shop, request, deliver):
+        return garbled(request, deliver(request)) if shop == ODD else deliver(request)
+
+    snapshot, problems = light_round(shops := light_shops(4), first, hook)
+    assert problems == [f"{ODD} is left out of the sums from headcount on: its agent sends damaged uploads"]
+    assert (snapshot.contributors, shown(snapshot, ODD)) == (["shop 1", "shop 2", "shop 3"], "shop 0 2 Oat milk")
+    assert not snapshot.table.cells.any()
+    assert len(light_round(shops, snapshot)[0].contributors) == 4
+
+
+def test_pairs_outlive_a_round_that_fails_later_and_are_not_summed_again(tmp_path):
+    asked = []
+
+    def attempt(federation):
+        previous = published.with_kept_pairs(tmp_path, Snapshot())
+        return run_round(federation, previous, lambda _: None, keep_pairs=partial(published.keep_pairs, tmp_path))
+
+    def hook(shop, request, deliver):
+        asked.append(step_of(request))
+        return None if request.kind == steps.Publish.step else deliver(request)
+
+    for _ in range(2):
+        assert run_in_process(light_shops(3), attempt, hook).commons.pairs.shops == 3
+    assert asked.count(steps.Pairs.step) == 3
+
+
+def test_old_best_sellers_are_carried_over_by_product():
+    old = SalesShares(usual=[3, 1, 2], first=[6, 5, 4], again=[7, 8, 9])
+    new = carried_over(old, ["a", "b", "c"], ["c", "new", "a"])
+    assert [shares.tolist() for _, shares in new] == [[2, 1, 3], [4, 4, 6], [9, 7, 7]]
 
 
 def test_a_shop_that_is_off_for_a_week_is_still_served_and_then_catches_up(first):

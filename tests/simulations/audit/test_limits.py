@@ -2,7 +2,7 @@
 
 import pytest
 
-from simulations.audit import baskets, networks, pairs, people, sales
+from simulations.audit import baskets, corrections, networks, pairs, people, sales
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,13 @@ def test_no_basket_shows_between_nights(small):
 def test_no_basket_shows_in_four_sums_of_pairs_or_a_late_reveal(small):
     for figure in pairs.differences(small, networks.START, networks.START + 91, 20, seed=0):
         assert figure.default < 0.01 < 0.15 < figure.control
+
+
+def test_a_refund_shows_no_basket_and_an_opt_out_far_less_than_it_would_alone(small):
+    assert [(each.default, each.control > 0.5) for each in corrections.refunds(small, 10, seed=0)] == [(0, True)] * 2
+    best_sellers, cold_start = corrections.opt_outs(small, 10, seed=0)
+    assert best_sellers.default < 0.75 < 0.9 < best_sellers.control
+    assert cold_start.default < 0.6 < 0.9 < cold_start.control
 
 
 def test_a_shop_that_joins_shows_less_of_its_sales_than_public_knowledge(small):
