@@ -9,6 +9,9 @@ groups:
         expr: time() - highstreet_round_ended_seconds{state="done"} > 2 * 86400
       - alert: HighstreetRoundFailed
         expr: time() - highstreet_round_ended_seconds{state="failed"} < 3600
+      - alert: HighstreetShopsLeftOut # `status` names them
+        expr: highstreet_shops_left_out > 0
+        for: 2d
       - alert: HighstreetWorkerBehind
         expr: max(highstreet_snapshot_round) > min(highstreet_snapshot_round)
         for: 5m

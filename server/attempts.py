@@ -1,6 +1,7 @@
 """The queue and history of rounds. It is in the database, so that any process can ask for one and follow it."""
 
 import logging
+import re
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -95,6 +96,13 @@ def fail(store: Store, cause: str) -> None:
 def latest(session: Session, *states: State) -> Attempt | None:
     newest_first = select(Attempt).order_by(col(Attempt.id).desc()).limit(1)
     return session.exec(newest_first.where(col(Attempt.state).in_(states or list(State)))).first()
+
+
+def troubles(session: Session) -> dict[str, str]:
+    """By handle, what each shop was first left out of in the latest round that has ended, and why."""
+    attempt = latest(session, State.DONE, State.FAILED)
+    lines = (re.fullmatch("(.+) is (left out.+)", line) for line in reversed(attempt.progress if attempt else []))
+    return {line[1]: line[2] for line in lines if line}
 
 
 def last_number(store: Store) -> int:

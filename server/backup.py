@@ -24,9 +24,11 @@ KEYS = ("ca.key", "ca.pem", TOKEN_SEED)
 
 
 def backup(store: Store, path: Path) -> None:
-    """The coordinator may be running."""
+    """The coordinator may be running. It replaces only an earlier backup of the same network."""
     if path.is_dir() or not path.parent.is_dir():
         raise UserError(f"cannot write {path}: name a file in a folder that exists")
+    if path.exists() and path.stat().st_size and _authority_in(path) != (store.home / "ca.pem").read_bytes():
+        raise UserError(f"{path} exists and is no backup of this network: choose another name")
     with TemporaryDirectory(prefix="highstreet-") as name:
         with _saved(Path(name)) as saved, store.writing() as source, saved.writing() as target:
             network(source)
@@ -35,6 +37,8 @@ def backup(store: Store, path: Path) -> None:
     files |= {name: (store.home / name).read_bytes() for name in KEYS}
     if snapshot := published.Serving(store.home).current():
         files[published.FILE] = snapshot.model_copy(update={"table": None}).pack()
+    if (store.home / published.PAIRS).exists():
+        files[published.PAIRS] = (store.home / published.PAIRS).read_bytes()
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
@@ -45,7 +49,7 @@ def restore(store: Store, path: Path) -> None:
     """Into a database with no network. The rows go in last, so one that is cut short can be run again."""
     try:
         with zipfile.ZipFile(path) as archive:
-            names = {DATABASE, *KEYS} | {published.FILE}.intersection(archive.namelist())
+            names = {DATABASE, *KEYS} | {published.FILE, published.PAIRS}.intersection(archive.namelist())
             files = {name: archive.read(name) for name in names}
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
         raise UserError(f"{path} is damaged, or is no backup of a network") from error
@@ -59,6 +63,14 @@ def restore(store: Store, path: Path) -> None:
             for name, content in files.items():
                 write_atomically(store.home / name, content)
             _copy(source, target)
+
+
+def _authority_in(path: Path) -> bytes | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.read("ca.pem")
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
+        return None
 
 
 @contextmanager

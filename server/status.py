@@ -13,6 +13,8 @@ from server.store import Store, network
 from server.tables import Attempt, Shop, State, now
 from shared.running import is_running
 
+NAMED = 10
+
 
 class Member(BaseModel):
     name: str
@@ -23,12 +25,15 @@ class Member(BaseModel):
     quota: int
     tokens: int
     lookups: int
+    trouble: str | None
+    """What it was first left out of in the latest round, and why."""
 
     def describe(self) -> str:
         seen = "online" if self.online else f"last seen {_local(self.seen_at)}" if self.seen_at else "never seen"
         waiting = "" if self.holds_key else ", waiting for the network key"
         waiting += ", listed" if self.listed else ""
-        return f"{self.name}: {seen}{waiting}; {self.tokens:,} tokens and {self.lookups:,} look-ups of {self.quota:,}"
+        use = f"{self.tokens:,} tokens and {self.lookups:,} look-ups of {self.quota:,}"
+        return f"{self.name}: {seen}{waiting}; {use}" + (f". Latest round: {self.trouble}" if self.trouble else "")
 
 
 class Step(BaseModel):
@@ -65,7 +70,7 @@ class Outcome(BaseModel):
             return f"The round of {_local(self.started_at)} failed: {self.note}"
         summed = f"Nothing was summed: {self.note}" if self.note else f"Summed over {len(self.contributors)} shops."
         when = f"{_local(self.ended_at)}, {self.seconds:.0f} s"
-        return f"Round {self.round} ({when}) with {', '.join(self.shops)}. {summed}"
+        return f"Round {self.round} ({when}) with {_some(self.shops)}. {summed}"
 
 
 class Status(BaseModel):
@@ -100,11 +105,12 @@ class Status(BaseModel):
 def read_status(store: Store) -> Status:
     with store.reading() as session:
         row, serving, latest = network(session), attempts.latest(session, State.DONE), attempts.latest(session)
+        troubles = attempts.troubles(session)
         return Status(
             url=row.url,
             running=is_running(store.home),
             field=row.field,
-            shops=[_member(shop) for shop in store.shops()],
+            shops=[_member(shop, troubles.get(shop.handle)) for shop in store.shops()],
             invited=[invitation.name for invitation in members.open_invitations(store)],
             serving=Outcome.of(serving) if serving else None,
             snapshot_bytes=_snapshot_bytes(store),
@@ -132,7 +138,7 @@ def _snapshot_bytes(store: Store) -> int | None:
         return None
 
 
-def _member(shop: Shop) -> Member:
+def _member(shop: Shop, trouble: str | None) -> Member:
     return Member(
         name=shop.name,
         online=is_online(shop),
@@ -142,7 +148,12 @@ def _member(shop: Shop) -> Member:
         quota=shop.quota,
         tokens=quota.used(shop, "tokens"),
         lookups=quota.used(shop, "lookups"),
+        trouble=trouble,
     )
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= NAMED else f"{len(names):,} shops"
 
 
 def _local(time: datetime) -> str:

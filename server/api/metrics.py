@@ -34,8 +34,11 @@ class NetworkMetrics(Collector):
         ended = GaugeMetricFamily("highstreet_round_ended_seconds", "When the latest round ended", labels=["state"])
         took = GaugeMetricFamily("highstreet_round_seconds", "How long the latest round took", labels=["state"])
         with self._store.reading() as session:
+            troubles = attempts.troubles(session)
             for state in (State.DONE, State.FAILED):
                 if (attempt := attempts.latest(session, state)) and attempt.started_at and attempt.ended_at:
                     ended.add_metric([state], attempt.ended_at.timestamp())
                     took.add_metric([state], (attempt.ended_at - attempt.started_at).total_seconds())
         yield from (ended, took)
+        left_out = sum(is_online(shop) and shop.handle in troubles for shop in shops)
+        yield GaugeMetricFamily("highstreet_shops_left_out", "Online shops that the latest round left out", left_out)

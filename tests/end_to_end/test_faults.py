@@ -3,22 +3,21 @@
 import json
 import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-import numpy as np
 import pytest
 
 from merchant_client.service import keys
 from merchant_client.store import Store
 from shared.errors import UserError
-from shared.federation.protocol import REPLY, Envelope
-from shared.federation.sum_messages import Chunk, Reveal, Upload
+from shared.federation.sum_messages import Reveal, Upload
 from simulations.processes import Service
 from tests.databases import cut_connections
 from tests.end_to_end.production import NGINX, production, round_served
 from tests.end_to_end.shops import PEOPLE, email
 from tests.end_to_end.watching import children, eventually, gone, soak
 from tests.server.light import step_of
+from tests.shared.federation.shops import garbled
 
 STAND_INS = ["stand-in 0", "stand-in 1", "stand-in 2"]
 
@@ -123,16 +122,25 @@ def test_a_round_goes_on_without_an_agent_that_is_killed(net, step):
     assert len(agents_list(net, 1)) == 10
 
 
-@soak
-def test_a_garbage_upload_fails_the_round_and_the_old_snapshot_stays(net):
-    def garble(request, deliver):
-        reply = deliver(request)
-        if request.kind != Upload.step:
-            return reply
-        return Envelope(REPLY, Chunk(words=Chunk.unpack(reply.body).words ^ np.uint32(0x5EED)).pack())
+def garble(request, deliver):
+    return garbled(request, deliver(request))
 
+
+def test_a_shop_that_always_sends_garbage_is_found_and_named_and_the_round_goes_on(net):
+    with hooked(net.others[1], garble):
+        outcome = net.coordinator.command("round")
+    assert outcome["contributors"] == ["real", "stand-in 0", "stand-in 2"]
+    assert round_served(net.storefront) == outcome["round"]
+    troubles = {shop["name"]: shop["trouble"] for shop in net.coordinator.command("status")["shops"] if shop["trouble"]}
+    assert troubles == {"stand-in 1": "left out of the sums from headcount on: its agent sends damaged uploads"}
+    with net.coordinator.http() as http:
+        assert "highstreet_shops_left_out 1.0" in http.get("/metrics").text
+
+
+@soak
+def test_garbage_that_leaves_no_three_sound_shops_fails_the_round_and_the_old_snapshot_stays(net):
     before = (net.coordinator.home / "snapshot.npz").read_bytes()
-    with hooked(net.others[1], garble), pytest.raises(UserError, match="damaged upload"):
+    with hooked(net.others[1], garble), hooked(net.others[2], garble), pytest.raises(UserError, match="damaged upload"):
         net.coordinator.command("round")
     assert (net.coordinator.home / "snapshot.npz").read_bytes() == before
     assert "damaged upload" in net.coordinator.command("rounds")[0]["note"]
@@ -159,5 +167,8 @@ def test_with_the_coordinator_killed_in_mid_round_all_others_serve_and_the_next_
 def test_rounds_go_on_after_the_database_drops_its_connections(net):
     if not net.database:
         pytest.skip("needs TEST_DATABASE_URL")
+    with at(net, "shard", lambda: cut_connections(net.database)), suppress(UserError):
+        net.coordinator.command("round")
     cut_connections(net.database)
-    assert net.coordinator.command("round")["round"] == round_served(net.storefront)
+    outcome = net.coordinator.command("round")
+    assert (outcome["round"], outcome["contributors"]) == (round_served(net.storefront), ["real", *STAND_INS])

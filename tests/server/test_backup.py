@@ -41,6 +41,16 @@ def test_a_backup_restores_into_either_database(coordinator, tmp_path, kind):
             assert (len(again.store.shops()), attempts.request(again.store).id) == (3, 2)
 
 
+def test_a_backup_replaces_only_a_backup_of_the_same_network(coordinator, tmp_path):
+    store = coordinator.store
+    for _ in range(2):
+        backup.backup(store, tmp_path / "network.zip")
+    with live_coordinator(tmp_path / "other") as other, pytest.raises(UserError, match="no backup of this network"):
+        backup.backup(other.store, tmp_path / "network.zip")
+    with pytest.raises(UserError, match="no backup of this network"):
+        backup.backup(store, store.home / "ca.key")
+
+
 def test_a_damaged_backup_restores_nothing(tmp_path):
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as archive:
         archive.writestr("ca.pem", "")
