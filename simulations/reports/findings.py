@@ -8,7 +8,9 @@ from simulations.research.scores import Comparison
 
 Cell = str | int | float | Comparison | None
 Verdict = Literal["holds", "does not hold", "unclear"]
-NEGLIGIBLE = 1.05
+Source = Literal["the paper", "us", "control"]
+"""A control tests the harness on synthetic data. The others are claims of accuracy."""
+NEGLIGIBLE = 1.02
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,9 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for row in self.rows for name in row))
+        """Without those of a paper that has no figure for any row."""
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return [name for name in names if not name.startswith("paper: ") or any(row.get(name) for row in self.rows)]
 
     def is_text(self, column: str) -> bool:
         return any(isinstance(row.get(column), str) for row in self.rows)
@@ -61,7 +65,7 @@ class Claim:
     evidence: Mapping[str, Comparison | None]
     """Each must bear the claim out."""
     expect: Literal["higher", "lower", "no gain"] = "higher"
-    of_paper: bool = True
+    source: Source = "the paper"
 
     @property
     def verdict(self) -> Verdict:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from simulations.reports.findings import Cell, Claim, Plot, Point, Table
+from simulations.reports.findings import Cell, Claim, Plot, Point, Source, Table
 from simulations.research.scores import Scores
 
 ERRORS = "MAE", "RMSE"
@@ -29,7 +29,7 @@ class League:
         points, against = [], f"{self.metrics[0]} / that of {reference}"
         for method in methods:
             found = None if method == reference else self.scores.compare(self.metrics[0], method, reference)
-            points.append(Point("", "", method, found))
+            points.append(Point("", "", method, 1 if method == reference else found))
             rows.append(
                 {
                     "method": method,
@@ -38,9 +38,10 @@ class League:
                     **{f"paper: {column}": values.get(method) for column, values in (paper or {}).items()},
                 }
             )
-        return Table(name, title, note, rows), Plot("", against, points)
+        better = "lower" if self.metrics[0] in ERRORS else "higher"
+        return Table(name, title, note, rows), Plot("", f"{against} ({better} is better)", points)
 
-    def beats(self, text: str, ours: str, *others: str, of_paper: bool = True) -> Claim:
+    def beats(self, text: str, ours: str, *others: str, source: Source = "the paper") -> Claim:
         metric = self.metrics[0]
         evidence = {f"{ours} / {other}, {metric}": self.scores.compare(metric, ours, other) for other in others}
-        return Claim(text, evidence, "lower" if metric in ERRORS else "higher", of_paper)
+        return Claim(text, evidence, "lower" if metric in ERRORS else "higher", source)

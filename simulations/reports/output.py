@@ -27,7 +27,7 @@ READING = (
     "claim holds, or does not, when that interval and every seed lie on one side of 1. Intervals are not corrected for "
     "their number. A dash marks what was not run or had too few cases."
 )
-SYNTHETIC = "This data is synthetic. It says nothing about accuracy, so no claim of the paper is judged on it."
+SYNTHETIC = "This data is synthetic. It says nothing about accuracy, so only controls are judged on it."
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Output:
         rows: list[dict[str, Cell]] = [
             {
                 "claim": claim.text,
-                "from": "the paper" if claim.of_paper else "us",
-                "verdict": "unclear" if self.synthetic and claim.of_paper else claim.verdict,
+                "from": claim.source,
+                "verdict": "unclear" if self.synthetic and claim.source != "control" else claim.verdict,
                 "evidence": "\n".join(f"{name}: {found or 'not measured'}" for name, found in claim.evidence.items()),
             }
             for claim in self.report.claims

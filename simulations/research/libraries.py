@@ -2,6 +2,7 @@
 
 import platform
 from importlib import import_module, metadata
+from importlib.util import find_spec
 from typing import Any
 
 from shared.errors import UserError
@@ -10,10 +11,12 @@ OPTIONAL = {
     "cornac": "cornac",
     "implicit": "implicit",
     "surprise": "scikit-surprise",
+    "tensorflow": "tensorflow",
     "torch_geometric": "torch-geometric",
+    "torch_rechub": "torch-rechub",
 }
-INSTALL = "pip install 'highstreet[research]'"
-ABSENT = "not installed"
+"""The package of each module."""
+_ALWAYS = "highstreet", "flwr", "gensim", "numpy", "pandas", "scikit-learn", "scipy", "torch"
 
 
 class MissingLibraryError(UserError):
@@ -26,11 +29,20 @@ def library(module: str) -> Any:
     except ModuleNotFoundError as error:
         if (package := module.partition(".")[0]) != (error.name or "").partition(".")[0]:
             raise
-        raise MissingLibraryError(f"this baseline needs {OPTIONAL[package]}: {INSTALL}") from None
+        raise MissingLibraryError(f"this baseline needs {OPTIONAL[package]}: {how_to_install(package)}") from None
+
+
+def absent(*modules: str) -> list[str]:
+    return [module for module in modules if not find_spec(module)]
+
+
+def how_to_install(*modules: str) -> str:
+    """TensorFlow is over a gigabyte, so it has an extra of its own."""
+    return f"pip install -e '.[research{',tensorflow' * ('tensorflow' in modules)}]'"
 
 
 def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for name in "highstreet", "flwr", "gensim", "numpy", "pandas", "scikit-learn", "scipy", "torch", *OPTIONAL.values():
-        found[name] = next((each.version for each in metadata.distributions(name=name)), ABSENT)
-    return found
+    """Of those that are installed."""
+    names = *_ALWAYS, *OPTIONAL.values(), "tensorflow-cpu"
+    installed = {name: each.version for name in names for each in metadata.distributions(name=name)}
+    return {"python": platform.python_version()} | installed

@@ -14,6 +14,7 @@ from merchant_client.data import NOBODY, ShopData
 from merchant_client.models.lesson import Lesson, Network
 from server.snapshot import Snapshot
 from shared.errors import UserError
+from shared.federation.steps import HELD_BACK_DAYS, MIN_BUYERS
 from shared.ranking.history import Action
 from shared.ranking.query import Query
 from shared.ranking.request import ListRequest
@@ -59,7 +60,8 @@ def run_round(split: Split, seed: int = 0) -> Round:
                 store.update_settings(timezone=shops[name].timezone)
             snapshot = network.round()
             if snapshot.note:
-                raise NoNetworkError(f"these shops make no network: {snapshot.note}")
+                needs = f"to contribute, a shop needs {MIN_BUYERS} customers before its latest {HELD_BACK_DAYS} days"
+                raise NoNetworkError(f"these shops make no network: {snapshot.note} ({needs})")
             if failed := shops.keys() - set(snapshot.shops):
                 raise UserError(f"the round failed at {', '.join(sorted(failed))}")
             tokens = {
@@ -86,11 +88,12 @@ def _export(data: ShopData, folder: Path) -> list[Path]:
     ids = np.array(data.catalogue.ids, object)
 
     def rows(table: pd.DataFrame, **more: object) -> pd.DataFrame:
+        times = pd.to_datetime((table["day"] * 86400).round().astype("int64"), unit="s", utc=True)
         return pd.DataFrame(
             {
                 "email": table["customer"].map({who: _email(who) for who in table["customer"].unique()}),
                 "product_id": ids[table["product"]],
-                "timestamp": pd.to_datetime((table["day"] * 86400).round().astype("int64"), unit="s", utc=True),
+                "timestamp": times.where(table["day"] > 0),  # a review may have no date
                 **more,
             }
         )

@@ -20,6 +20,7 @@ from simulations.network import shop_files
 from simulations.synthetic import Synthetic
 
 Shops = Mapping[str, ShopData]
+_OPTIONS = " (in `highstreet-merchant import`, whose `export` then writes files that need no options)"
 
 
 def load_shops(source: Path | str | Synthetic) -> dict[str, ShopData]:
@@ -35,7 +36,10 @@ def load_shops(source: Path | str | Synthetic) -> dict[str, ShopData]:
     people: dict[object, int] = {}
     for name, files in _files(Path(source)).items():
         with TemporaryDirectory(prefix="highstreet-") as folder, Store(Path(folder)) as store:
-            _import(store, files)
+            try:
+                _import(store, files)
+            except UserError as error:
+                raise UserError(f"shop {name}: {error}" + _OPTIONS * (" --" in str(error))) from None
             data, emails = dataset.load(store), store.identities("email")
         products = [each.model_copy(update={"available": True}) for each in data.catalogue.products]
         data = replace(

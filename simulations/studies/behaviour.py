@@ -22,11 +22,11 @@ from simulations.research import (
     Score,
     Scores,
     Shops,
-    baselines,
     evaluate,
     evaluate_ratings,
     method,
 )
+from simulations.research.baselines.lists import neighbours
 from simulations.research.methods import Rate
 from simulations.research.shops import customers_of, since
 from simulations.research.splits import Trial, ask, cut_day
@@ -57,7 +57,7 @@ def _cf(by_customer: bool, lesson: Lesson) -> Score:
     """The mean degree of the nearest customers or products. To likeness, every action is the same."""
     degrees = lesson.once(_degrees)
     rows = {who: row for row, who in enumerate(customers_of(lesson.data).tolist())}
-    nearest = baselines.neighbours(Matrix(degrees.sign().T if by_customer else degrees.sign()))
+    nearest = neighbours(Matrix(degrees.sign().T if by_customer else degrees.sign()))
     guesses = Matrix(nearest @ degrees if by_customer else degrees @ nearest.T)
     return lambda query: guesses[[rows[query.customer]]].toarray()[0]
 
@@ -125,8 +125,8 @@ def _run(run: Run) -> Report:
         interest.beats("Its lists beat those from purchases alone.", OURS, BOUGHT),
         errors.beats("Its errors are below those of user and item CF.", OURS, *CF),
         errors.beats("Its errors are below those from purchases alone.", OURS, BOUGHT),
-        errors.beats("Its errors are below those of always saying 0.", OURS, "always 0", of_paper=False),
-        purchase.beats("The served blend foretells purchases better.", "served", OURS, of_paper=False),
+        errors.beats("Its errors are below those of always saying 0.", OURS, "always 0", source="us"),
+        purchase.beats("The served blend foretells purchases better.", "served", OURS, source="us"),
     ]
     notes = [
         "The latest tenth of sales lies after the cut. Lists may repeat what a customer has seen. Neighbours are "

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,12 @@ import numpy as np
 from merchant_client.blend import cases
 from merchant_client.data import NOBODY
 from merchant_client.models import bncf, composite
+from shared.errors import UserError
 from shared.ranking.sparse import Vector
 from simulations.reports.findings import Part, Report
 from simulations.reports.league import League
-from simulations.research import Method, Score, Scores, Shops, Split, baselines, evaluate, method, run_round
+from simulations.research import Method, Score, Scores, Shops, Split, evaluate, method, run_round
+from simulations.research.baselines import lists
 from simulations.research.rounds import NoNetworkError
 from simulations.research.shops import customers_of, only_customers
 from simulations.research.splits import Trial, cut_day, only, trial_of
@@ -57,9 +59,9 @@ def _methods(quick: bool) -> dict[str, Method]:
     changes: Changes = {"BNCF": {}, **BIASES, **SHAPES}
     return {
         **{name: method("bncf", partial(bncf.fit, settings=replace(served, **each))) for name, each in changes.items()},
-        "BiasedMF": baselines.biased_mf,
-        "BPR-MF": baselines.bpr,
-        "LightGCN": partial(baselines.light_gcn, steps=10) if quick else baselines.light_gcn,
+        "BiasedMF": lists.biased_mf,
+        "BPR-MF": lists.bpr,
+        "LightGCN": partial(lists.light_gcn, steps=10) if quick else lists.light_gcn,
         "best sellers": method("best-sellers"),
     }
 
@@ -68,14 +70,19 @@ def _held_out(shops: Shops, seed: int) -> Split:
     return only({name: trial_of(*cases.split(data, seed), seed) for name, data in shops.items()}, "discover")
 
 
-def _federated(split: Split, seed: int, fit: Method) -> Scores:
+def _models(shops: Shops, methods: dict[str, Method], seed: int) -> Scores:
+    return evaluate(_held_out(shops, seed), methods, seed=seed)
+
+
+def _federated(shops: Shops, methods: dict[str, Method], seed: int) -> Scores:
     """One shop is dealt out among branches; several are taken as they are."""
+    split, fit = _held_out(shops, seed), methods["BNCF"]
     if len(split) == 1:
         [(name, whole)] = split.items()
         parts = np.array_split(np.random.default_rng(seed).permutation(customers_of(whole.past)), BRANCHES)
         split = {
             f"{name} {number}": Trial(
-                only_customers(whole.data, part), {"discover": [c for c in whole.cases["discover"] if c.who in part]}
+                only_customers(whole.past, part), {"discover": [c for c in whole.cases["discover"] if c.who in part]}
             )
             for number, part in enumerate(parts)
         }
@@ -86,8 +93,11 @@ def _federated(split: Split, seed: int, fit: Method) -> Scores:
 
 
 def _later_sales(shops: Shops, seed: int) -> Scores:
-    """Whoever came later is asked for as a stranger."""
-    cut, split = cut_day(shops), {}
+    """Whoever came later is asked for as a stranger. Reviews without dates give no scores."""
+    try:
+        cut, split = cut_day(shops), {}
+    except UserError:
+        return Scores.joined([])
     for name, data in shops.items():
         past, later = data.before(cut), data.sales[data.sales["day"] >= cut]
         strangers = later.assign(customer=later["customer"] + customers_of(data).max(initial=0) + 1)
@@ -96,41 +106,37 @@ def _later_sales(shops: Shops, seed: int) -> Scores:
 
 
 def _run(run: Run) -> Report:
-    split, methods = cache(partial(_held_out, run.shops, run.seeds[0])), _methods(run.quick)
-
-    def models(seed: int) -> Scores:
-        return evaluate(split(), methods, seed=seed)
-
-    def branches(seed: int) -> Scores:
-        return _federated(split(), seed, methods["BNCF"])
-
-    steps: dict[str, Step] = {f"Models, seed {seed}": partial(models, seed) for seed in run.seeds}
-    steps |= {f"Federation, seed {seed}": partial(branches, seed) for seed in run.seeds}
+    steps: dict[str, Step] = {
+        f"{name}, seed {seed}": partial(measure, run.shops, _methods(run.quick), seed)
+        for name, measure in (("Models", _models), ("Federation", _federated))
+        for seed in run.seeds
+    }
     scores = run.steps(steps | {"Cold start": partial(_later_sales, run.shops, run.seeds[0])})
-    lists, network, cold = (
+    models, network, cold = (
         League(scores.where(step=step), ["NDCG@10", "hit@10"]) for step in ("Models", "Federation", "Cold start")
     )
     held = "One review of each customer is held out or, where there are orders, the latest weeks. All products compete."
     rivals = ["BNCF", "NCF", "BiasedMF", "BPR-MF", "LightGCN", "best sellers"]
+    variants = ["BNCF", *BIASES, *SHAPES]
     dealt = f"A single shop is dealt out among {BRANCHES} branches. Federated starts from a round's averaged weights."
     later = "One list for all, against the latest tenth of sales. The paper's NDCG of 0.567 is against a survey."
     parts: list[Part] = [
-        *lists.table("baselines", "BNCF and its baselines", held, rivals, "BNCF", PAPER),
-        *lists.table("ablations", "Factors, depth, width and negatives", "", ["BNCF", *BIASES, *SHAPES], "BNCF", PAPER),
+        *models.table("baselines", "BNCF and its baselines", held, rivals, "BNCF", PAPER),
+        *models.table("ablations", "Factors, depth, width and negatives", "", variants, "BNCF", PAPER),
         *network.table("federation", "Local against federated", dealt, ["local", "federated", "best sellers"], "local"),
         *cold.table("cold-start", "The composite ranking against later sales", later, COLD_START, "best sellers"),
     ]
     claims = [
-        lists.beats("The bias improves NCF (here, at equal depth).", "BNCF", "NCF"),
-        lists.beats("BNCF beats BiasedMF.", "BNCF", "BiasedMF"),
-        lists.beats("BNCF ranks better than LightGCN.", "BNCF", "LightGCN"),
-        lists.beats("Volume and satisfaction each add something.", "BNCF", "without Vol", "without Sat"),
-        lists.beats("Two hidden layers are best.", "BNCF", "32-64-32", "32-64-64-64-32"),
-        lists.beats("Four negatives beat one.", "BNCF", "1 negative"),
-        lists.beats("Narrow towers beat wide ones.", "32-64-32", "64-128-64"),
-        lists.beats("BNCF beats best sellers.", "BNCF", "best sellers", of_paper=False),
-        network.beats("Averaged weights help a shop's BNCF.", "federated", "local", of_paper=False),
-        cold.beats("Period and satisfaction add to volume.", PUBLISHED, "Vol alone", of_paper=False),
+        models.beats("The bias improves NCF (here, at equal depth).", "BNCF", "NCF"),
+        models.beats("BNCF beats BiasedMF.", "BNCF", "BiasedMF"),
+        models.beats("BNCF ranks better than LightGCN.", "BNCF", "LightGCN"),
+        models.beats("Volume and satisfaction each add something.", "BNCF", "without Vol", "without Sat"),
+        models.beats("Two hidden layers are best.", "BNCF", "32-64-32", "32-64-64-64-32"),
+        models.beats("Four negatives beat one.", "BNCF", "1 negative"),
+        models.beats("Narrow towers beat wide ones.", "32-64-32", "64-128-64"),
+        models.beats("BNCF beats best sellers.", "BNCF", "best sellers", source="us"),
+        network.beats("Averaged weights help a shop's BNCF.", "federated", "local", source="us"),
+        cold.beats("Period and satisfaction add to volume.", PUBLISHED, "Vol alone", source="us"),
     ]
     notes = [
         "BNCF is 32-64-64-32 with 4 negatives, trained with the served settings: the paper's take a hundred times the "
@@ -140,4 +146,4 @@ def _run(run: Run) -> Report:
     return Report("BNCF and the composite ranking", parts, claims, notes, {"bncf": asdict(bncf.SERVED)})
 
 
-STUDY = Study(_run, needs="reviews", seeds=2, libraries=("cornac", "torch-geometric"))
+STUDY = Study(_run, needs="reviews", seeds=2, libraries=("cornac", "torch_geometric"))

@@ -30,12 +30,15 @@ def main(name: str, summary: str) -> None:
         seed: Annotated[int, typer.Option(min=0, max=2**31, help="The first seed.")] = 0,
         seeds: Annotated[int | None, typer.Option(min=1, max=100, help="How many seeds to run.")] = None,
         out: Annotated[
-            Path, typer.Option(metavar="DIR", file_okay=False, help="For the results. A stopped run resumes from it.")
-        ] = Path("build", "reports", name),
+            Path | None,
+            typer.Option(metavar="DIR", file_okay=False, help="For the results. A stopped run resumes from it."),
+        ] = None,
+        jobs: Annotated[int, typer.Option(min=1, max=64, help="How many steps to run at once.")] = 2,
     ) -> None:
         from simulations.studies.running import conduct
 
-        output = conduct(import_module(f"simulations.studies.{name}").STUDY, data, quick, seed, seeds, out)
+        out = out or Path("build", "reports", name + "-quick" * quick)
+        output = conduct(import_module(f"simulations.studies.{name}").STUDY, data, quick, seed, seeds, out, jobs)
         cli.emit(output.data(), output.text())
         cli.progress(f"The report is {out / 'report.html'}, with CSV and JSON beside it.")
 

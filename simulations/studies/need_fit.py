@@ -8,7 +8,8 @@ import numpy as np
 from merchant_client.models import need_fit, ratings
 from simulations.reports.findings import Cell, Claim, Part, Plot, Point, Report, Table
 from simulations.reports.league import League
-from simulations.research import Rater, Scores, Shops, baselines, evaluate_ratings, some_ratings
+from simulations.research import Rater, Scores, Shops, evaluate_ratings, some_ratings
+from simulations.research.baselines import stars
 from simulations.research.methods import rater
 from simulations.studies.running import Run, Study
 
@@ -17,13 +18,16 @@ PAPER_RULE, MEAN = "paper's rule", "mean rating"
 VARIANTS = {"need-fit": need_fit.SERVED, PAPER_RULE: need_fit.PAPER, "NUD": need_fit.NUD, "NP": need_fit.NP}
 RATERS: dict[str, Rater] = {
     **{name: rater(partial(need_fit.fit, settings=settings)) for name, settings in VARIANTS.items()},
-    "user CF": baselines.user_cf,
-    "PMF": baselines.pmf,
-    MEAN: baselines.mean_rating,
+    "user CF": stars.user_cf,
+    "PMF": stars.pmf,
+    "ConvMF": stars.conv_mf,
+    "DeepFM": stars.deep_fm,
+    MEAN: stars.mean_rating,
     "default": rater(ratings.fit),
     "always 4": lambda _: lambda _, products: np.full(len(products), 4.0),
 }
-PAPER = {"RMSE / that of need-fit": {"user CF": 1 / (1 - 0.101), "PMF": 1 / (1 - 0.078)}}
+PAPER_SAVINGS = {"user CF": 0.101, "PMF": 0.078, "ConvMF": 0.077, "DeepFM": 0.065}
+PAPER = {"RMSE / that of need-fit": {name: 1 / (1 - saved) for name, saved in PAPER_SAVINGS.items()}}
 
 
 def _with_ratings(shops: Shops, level: int, seed: int) -> Scores:
@@ -68,17 +72,18 @@ def _run(run: Run) -> Report:
         return Claim(text, evidence, "lower")
 
     claims = [
-        always("Need-fit beats CF and PMF however sparse the ratings.", levels[:-1], "user CF", "PMF"),
+        *(always(f"Need-fit beats {name} however sparse the ratings.", levels[:-1], name) for name in PAPER_SAVINGS),
         always("It predicts well with no ratings (better than always saying 4).", (0,), "always 4"),
         always("Needs, attention and opposites help: it beats NUD.", levels, "NUD"),
         always("Weighing topics helps: it beats NP.", levels, "NP"),
-        at[100].beats("The paper's own rule for stars beats the mean rating.", PAPER_RULE, MEAN, of_paper=False),
+        at[100].beats("The paper's own rule for stars beats the mean rating.", PAPER_RULE, MEAN, source="us"),
     ]
     notes = [
         "Need-fit, NUD and NP trust the fit as far as held-out reviews bear it out; the paper's rule trusts it fully.",
-        "User CF is Surprise's and PMF Cornac's, tuned on training ratings. ConvMF, NGCF and DeepFM are not run.",
+        "User CF is Surprise's, PMF and ConvMF are Cornac's and DeepFM is Torch-RecHub's. Each has one setting tuned "
+        "on training ratings. NGCF is not run: Cornac's needs DGL, which does not load with this PyTorch.",
     ]
     return Report("Need-fit under sparsity", parts, claims, notes)
 
 
-STUDY = Study(_run, needs="reviews", seeds=1, libraries=("cornac", "scikit-surprise"))
+STUDY = Study(_run, needs="reviews", seeds=1, libraries=("cornac", "surprise", "tensorflow", "torch_rechub"))

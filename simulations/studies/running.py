@@ -1,13 +1,13 @@
 """Running a study: its data, its steps with progress and resumption, and its files."""
 
 import hashlib
-import io
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import joblib  # type: ignore[import-untyped]
 import numpy as np
 import pandas as pd
 
@@ -25,6 +25,7 @@ QUICK_CUSTOMERS, QUICK_SALES = 120, 12_000
 _SOURCES = "shared", "merchant_client", "server", "simulations"
 
 Step = Callable[[], Scores]
+"""It may run in another process, so it shares nothing with other steps."""
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,31 @@ class Run:
     quick: bool
     kept: Path
     """Where finished steps lie."""
+    jobs: int = 1
 
     def steps(self, steps: dict[str, Step]) -> Scores:
         """The scores of all, each labelled with the part of its name before any comma."""
-        parts = []
+        files, waiting = {name: self.kept / f"{_digest([name.encode()])}.parquet" for name in steps}, []
         for number, (name, step) in enumerate(steps.items(), 1):
-            file, start = self.kept / f"{_digest([name.encode()])}.parquet", time.monotonic()
-            cli.progress(f"[{number}/{len(steps)}] {name}" + (": kept from an earlier run" if file.exists() else ""))
-            if not file.exists():
-                table = io.BytesIO()
-                step().rows.to_parquet(table, index=False)
-                write_atomically(file, table.getvalue())
-                cli.progress(f"      took {time.monotonic() - start:.0f} s")
-            parts.append(Scores(pd.read_parquet(file)).labelled(step=name.partition(",")[0]))
-        return Scores.joined(parts)
+            label = f"[{number}/{len(steps)}] {name}"
+            if files[name].exists():
+                cli.progress(f"{label}: kept from an earlier run")
+            else:
+                waiting.append(joblib.delayed(_take)(step, label, files[name]))
+        joblib.Parallel(max(1, min(self.jobs, len(waiting))), batch_size=1, max_nbytes=None)(waiting)
+        scores = Scores.joined(
+            Scores(pd.read_parquet(file)).labelled(step=name.partition(",")[0]) for name, file in files.items()
+        )
+        if not len(scores.rows):
+            raise UserError("nothing could be tested: no known customer has a sale or a rating to hold out")
+        return scores
+
+
+def _take(step: Step, label: str, file: Path) -> None:
+    cli.progress(label)
+    start = time.monotonic()
+    write_atomically(file, step().rows.to_parquet(index=False))
+    cli.progress(f"{label}: done in {time.monotonic() - start:.0f} s")
 
 
 @dataclass(frozen=True)
@@ -56,18 +68,21 @@ class Study:
     needs: Literal["purchases", "reviews", "events"]
     seeds: int
     libraries: tuple[str, ...] = ()
-    """The optional ones that its baselines come from."""
+    """The optional modules that its baselines come from."""
 
 
-def conduct(study: Study, data: Path | None, quick: bool, seed: int, seeds: int | None, out: Path) -> Output:
+def conduct(
+    study: Study, data: Path | None, quick: bool, seed: int, seeds: int | None, out: Path, jobs: int = 1
+) -> Output:
     out.mkdir(parents=True, exist_ok=True)
     shops, source, synthetic = _shops(study, data, quick)
     versions = libraries.versions()
     fingerprint = _digest([repr((versions, quick, seed)).encode(), *_code(), *_contents(shops)])
-    run = Run(shops, range(seed, seed + (seeds or (1 if quick else study.seeds))), quick, out / "steps" / fingerprint)
+    chosen = range(seed, seed + (seeds or (1 if quick else study.seeds)))
+    run = Run(shops, chosen, quick, out / "steps" / fingerprint, jobs)
     report = study.run(run)
-    if absent := [name for name in study.libraries if versions[name] == libraries.ABSENT]:
-        skipped = f"The baselines from {' and '.join(absent)} were skipped: {libraries.INSTALL} adds them."
+    if absent := libraries.absent(*study.libraries):
+        skipped = f"The baselines that need {', '.join(absent)} were skipped: {libraries.how_to_install(*absent)}"
         report = replace(report, notes=[skipped, *report.notes])
     if quick:
         report = replace(report, notes=["This quick run tries the machinery on a small sample.", *report.notes])
@@ -91,9 +106,11 @@ def _shops(study: Study, data: Path | None, quick: bool) -> tuple[Shops, str, bo
         wanted = {"reviews": study.needs == "reviews", "events": study.needs == "events"}
         plan = Synthetic(shops=1, customers=QUICK_CUSTOMERS, orders=2, **wanted)
         shops, source, synthetic = load_shops(plan), "synthetic", True
-    shops = {name: shop for name, shop in shops.items() if len(getattr(shop, study.needs))}
-    if not shops:
+    lacking = [name for name, shop in shops.items() if not len(getattr(shop, study.needs))]
+    if not (shops := {name: shop for name, shop in shops.items() if name not in lacking}):
         raise UserError(f"{data} has no {study.needs}, which this study needs")
+    if lacking:
+        cli.progress(cli.printable(f"Left out, for having no {study.needs}: {', '.join(lacking)}"))
     return _sample(shops) if quick else shops, source, synthetic
 
 

@@ -1,15 +1,21 @@
 """The paper's multi-merchant model, which sees every shop's raw purchases. The product never does."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from merchant_client.data import ShopData
-from merchant_client.models import ecf
+from merchant_client.models import ecf, pp2vec
 from merchant_client.models.lesson import Lesson, Network, strongest
 from shared.catalogue import Catalogue, Product
 from shared.ranking.scorers import PaperEcf
 from simulations.research import Method, Shops, method
+
+T = TypeVar("T")
 
 
 def as_one_shop(shops: Shops) -> ShopData:
@@ -28,11 +34,24 @@ def as_one_shop(shops: Shops) -> ShopData:
     )
 
 
+class _Joint(Lesson):
+    """Its PP2Vec reads as much as the shops' own do together: with one shop's share, it would miss a small one."""
+
+    def __init__(self, shops: Shops, seed: int) -> None:
+        super().__init__(as_one_shop(shops), seed=seed)
+        tokens = len(shops) * pp2vec.TOKENS_A_PASS
+        self._trained: Callable[[Lesson], Any] = partial(pp2vec.trained, tokens_a_pass=tokens)
+
+    def once(self, work: Callable[[Lesson], T]) -> T:
+        return super().once(self._trained if work is pp2vec.trained else work)
+
+
 class Pooled:
     def __init__(self, shops: Shops, seed: int) -> None:
-        self.data = as_one_shop(shops)
+        lesson = _Joint(shops, seed)
+        self.data = lesson.data
         with threadpool_limits(1):
-            self._whole = ecf.paper("hybrid", Lesson(self.data, seed=seed))
+            self._whole = ecf.paper("hybrid", lesson)
         sizes = [len(data.catalogue) for data in shops.values()]
         self._first_product = dict(zip(shops, np.cumsum([0, *sizes]).tolist(), strict=False))
         network = Network(tastes=dict(zip(self._whole.customers.tolist(), self._whole.customer_vectors, strict=True)))

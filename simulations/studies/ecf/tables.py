@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from simulations.reports.findings import Cell, Claim, Part, Plot, Point, Report, Table
 from simulations.research import Scores, Shops
 from simulations.research.evaluation import HITS
@@ -65,6 +67,8 @@ class Results:
             "purchases. Federated is that hybrid, started from a round's averaged vectors. ecf is our federated model: "
             "the cold-start list times a read-out from the taste table. Served is the blend that an agent learns.",
         ]
+        if not any(map(self._linked, self._shops)):
+            notes.insert(0, "No email occurs in two shops, so no customer is linked and no taste can carry over.")
         return Report("ECF: single against multi-merchant recommendation", parts, list(self._claims()), notes)
 
     def _by_shop(self, scores: Scores) -> Iterator[tuple[str, Scores]]:
@@ -79,8 +83,15 @@ class Results:
         ]:
             purchases, products = sum(len(each.purchases) for each in shops), sum(len(each.catalogue) for each in shops)
             row = _counts("", purchases, len(customers_of(*shops)), products)
+            if name in self._shops:
+                row["also elsewhere"] = self._linked(name)
             rows.append({"shop": name} | row | (_counts("paper: ", *PAPER_SHOPS[name]) if name in PAPER_SHOPS else {}))
-        return Table("table-1", "Table 1. The shops", "A purchase is one product in one order.", rows, digits=1)
+        note = "A purchase is one product in one order. Also elsewhere counts the customers whom another shop has too."
+        return Table("table-1", "Table 1. The shops", note, rows, digits=1)
+
+    def _linked(self, name: str) -> int:
+        others = customers_of(*(data for other, data in self._shops.items() if other != name))
+        return int(np.isin(customers_of(self._shops[name]), others).sum())
 
     def _table_2(self) -> Table:
         rows: list[dict[str, Cell]] = [
@@ -113,7 +124,7 @@ class Results:
                 ]
         note = (
             "Each customer's last product at each shop is held out, so later purchases elsewhere and by others are "
-            "seen. Hit rates are in percent. The seeds share the held-out products and one round."
+            "seen. Hit rates are in percent."
         )
         yield Table("table-3", "Table 3. Single against multi-merchant", note, rows, digits=2)
         yield Plot("What other shops add to the paper's hybrid", "hit rate, against the single shop's", points)
@@ -218,7 +229,7 @@ class Results:
             "Multi-merchant serves first-time visitors (better than best sellers do).",
             {"pooled / best sellers": visitors.compare(NDCG, POOLED, BEST_SELLERS)},
         )
-        ours = partial(Claim, of_paper=False)
+        ours = partial(Claim, source="us")
         yield ours(
             "The paper's hybrid beats best sellers on its own test.",
             {f"pooled / best sellers, {hit}": last.compare(hit, POOLED, BEST_SELLERS)},
@@ -228,8 +239,8 @@ class Results:
             {f"ecf / {other}": visitors.compare(NDCG, ECF, other) for other in (POOLED, BEST_SELLERS, ECF_ALONE)},
         )
         linked, unlinked = (self._control.where(link=link).compare(NDCG, ECF, ECF_ALONE) for link in (1, 0))
-        yield ours("Synthetic control: a planted link between shops is found.", {"ecf / ecf alone": linked})
-        yield ours("Synthetic control: without a link, the gain vanishes.", {"ecf / ecf alone": unlinked}, "no gain")
+        yield Claim("A planted link between shops is found.", {"ecf / ecf alone": linked}, "higher", "control")
+        yield Claim("Without a link, the gain vanishes.", {"ecf / ecf alone": unlinked}, "no gain", "control")
 
 
 def _counts(prefix: str, purchases: int, customers: int, products: int) -> dict[str, Cell]:

@@ -1,15 +1,15 @@
 """The ECF study's measurements."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from merchant_client.data import ShopData
-from simulations.research import Round, Scores, Shops, Split, Synthetic, evaluate, load_shops, method, run_round
+from simulations.research import Scores, Shops, Split, Synthetic, evaluate, load_shops, method, run_round
 from simulations.research.rounds import NoNetworkError
 from simulations.research.shops import customers_of, only_customers, since
-from simulations.research.splits import Trial, ask, by_time, cut_day, only, pasts, trial_of
+from simulations.research.splits import Trial, ask, by_time, cut_day, last_product, only, pasts, trial_of
 from simulations.studies.ecf.pooled import Pooled
 
 VARIANTS = "user", "item", "hybrid"
@@ -20,12 +20,12 @@ OWN_RANGE, SAME_RANGE = "other shops sell other products", "three shops sell the
 SIZES, WEEKS = (30, 100, 300), (2, 6, 18)
 
 
-def paper_protocol(shops: Shops, held_out: Callable[[], Split], round_: Callable[[], Round], seed: int) -> Scores:
+def paper_protocol(shops: Shops, seed: int) -> Scores:
     """Tables 2 and 3."""
-    split = held_out()
+    split = last_product(shops, seed)
     pooled, federated = Pooled(pasts(split), seed), {FEDERATED: method("ecf-hybrid"), ECF: method("ecf")}
     scores = evaluate(split, {SINGLE: method("ecf-hybrid"), BEST_SELLERS: method("best-sellers")}, seed=seed)
-    scores += evaluate(split, federated, round_().networks, seed) + _pooled(split, pooled, seed)
+    scores += evaluate(split, federated, run_round(split, seed).networks, seed) + _pooled(split, pooled, seed)
     variants = {name: pooled.variant(name) for name in VARIANTS} | {"pooled best sellers": method("best-sellers")}
     return scores + evaluate(_as_one(shops, split, pooled.data), variants, seed=seed)
 

@@ -24,13 +24,18 @@ def found(low, high, seeds=()):
         ([found(1.1, 1.3), None], "higher", "unclear"),
         ([found(1.1, 1.3), found(0.8, 0.9), None], "higher", "does not hold"),
         ([], "higher", "unclear"),
-        ([found(0.98, 1.02)], "no gain", "holds"),
-        ([found(0.9, 1.2)], "no gain", "unclear"),
+        ([found(0.98, 1.01)], "no gain", "holds"),
+        ([found(0.99, 1.04)], "no gain", "unclear"),
         ([found(1.01, 1.03)], "no gain", "does not hold"),
     ],
 )
 def test_verdicts(evidence, expect, verdict):
     assert Claim("It is so.", dict(enumerate(evidence)), expect).verdict == verdict
+
+
+def test_a_papers_column_is_left_out_where_it_has_no_figure():
+    rows = [{"ours": None, "paper: a": None, "paper: b": None}, {"ours": None, "paper: a": None, "paper: b": 1.0}]
+    assert Table("t", "T", "", rows).columns == ["ours", "paper: b"]
 
 
 def test_a_shops_name_stays_text_in_every_form(tmp_path):
@@ -51,8 +56,8 @@ def test_a_shops_name_stays_text_in_every_form(tmp_path):
     assert name in output.text()
 
 
-def test_synthetic_data_is_labelled_and_settles_no_claim_of_a_paper():
-    claims = [Claim("It is so.", {"gain": found(2, 3)}, of_paper=of_paper) for of_paper in (True, False)]
+def test_synthetic_data_is_labelled_and_settles_no_claim_of_accuracy():
+    claims = [Claim("It is so.", {"gain": found(2, 3)}, source=source) for source in ("the paper", "us", "control")]
     output = Output(Report("Study", [], claims), {}, {}, synthetic=True)
-    assert [row["verdict"] for row in output.verdicts.rows] == ["unclear", "holds"]
+    assert [row["verdict"] for row in output.verdicts.rows] == ["unclear", "unclear", "holds"]
     assert "Study (synthetic data)" in output.text()

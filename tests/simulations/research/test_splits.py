@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from shared.errors import UserError
-from simulations.research import Synthetic, by_time, last_product, load_shops, some_ratings
+from simulations.research import Synthetic, by_time, last_product, load_shops, run_round, some_ratings
 from simulations.research.shops import customers_of
-from simulations.research.splits import cut_day
+from simulations.research.splits import Trial, cut_day
 from tests.made_up import TEAS, shop_data
 
 
@@ -40,6 +40,19 @@ def test_purchases_among_events_become_orders_and_no_row_is_dropped_in_silence(t
     assert (len(data.events), len(data.purchases), data.catalogue.ids) == (3, 1, ["007", "unsold"])
     assert all(product.available for product in data.catalogue.products)
     assert "2 skipped" in capsys.readouterr().err
+
+
+def test_a_file_that_cannot_be_read_is_named_with_its_shop_and_the_command_that_has_the_option(tmp_path):
+    (folder := tmp_path / "shops" / "bakery").mkdir(parents=True)
+    (folder / "orders.csv").write_text("email,product_id,timestamp\na@example.com,tea,01/02/2026\n")
+    with pytest.raises(UserError, match=r"shop bakery: orders.csv.*--dayfirst.*highstreet-merchant import"):
+        load_shops(tmp_path)
+
+
+def test_a_round_takes_reviews_without_dates_and_says_why_it_makes_no_network(tmp_path):
+    (tmp_path / "reviews.csv").write_text("customer_id,product_id,rating\nc1,tea,5\n")
+    with pytest.raises(UserError, match=r"make no network.*10 customers"):
+        run_round({name: Trial(data, {}) for name, data in load_shops(tmp_path).items()})
 
 
 def test_the_last_product_is_any_one_of_the_last_order():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from merchant_client.models import pp2vec
 from simulations.research import Synthetic, by_time, evaluate, load_shops, method
 from simulations.research.splits import only, pasts
 from simulations.studies.ecf.pooled import Pooled
@@ -20,7 +21,8 @@ def test_the_quick_run_gives_every_table_and_passes_its_control(tmp_path):
     assert {file.stem for file in tmp_path.glob("*.csv")} == tables.keys()
     assert all(table["title"] in done.stdout for table in results["tables"].values())
     assert [row["shop"] for row in tables["table-1"]] == ["L1", "L2", "M", "S", "Total"]
-    assert [row["verdict"] for row in tables["verdicts"] if "control" in row["claim"]] == ["holds", "holds"]
+    assert all(0 < row["also elsewhere"] <= row["customers"] for row in tables["table-1"][:4])
+    assert [row["verdict"] for row in tables["verdicts"] if row["from"] == "control"] == ["holds", "holds"]
     assert tables["returning"][-1]["served / best sellers low"] > 1
     assert tables["visitors"][0]["coordinator"] > tables["visitors"][0]["best sellers"] * 0.8
     assert (tmp_path / "report.html").read_text().count("<img") == 5
@@ -33,3 +35,15 @@ def test_the_pooled_model_finds_a_planted_taste_for_visitors():
     scores = evaluate({last: split[last]}, {"pooled": pooled.at(last)}, pooled.networks)
     scores += evaluate({last: split[last]}, {"single": method("ecf-hybrid")})
     assert scores.compare("NDCG@10", "pooled", "single").value > 1.2
+
+
+def test_the_pooled_model_reads_as_much_as_the_shops_do_together(monkeypatch):
+    read, build = [], pp2vec.PP2Vec
+
+    def watched(lesson, tokens_a_pass):
+        read.append(tokens_a_pass)
+        return build(lesson, tokens_a_pass)
+
+    monkeypatch.setattr(pp2vec, "PP2Vec", watched)
+    Pooled(load_shops(Synthetic(shops=3, customers=10)), 0)
+    assert read == [3 * pp2vec.TOKENS_A_PASS]

@@ -4,7 +4,7 @@ import pytest
 from shared.errors import UserError
 from simulations.reports.findings import Report, Table
 from simulations.research import Scores, Synthetic
-from simulations.studies import ecf
+from simulations.studies import ecf, haer
 from simulations.studies.running import Study, conduct
 
 
@@ -45,3 +45,9 @@ def test_data_that_a_study_cannot_use_is_refused(tmp_path):
     ]:
         with pytest.raises(UserError, match=message):
             conduct(study, given, False, 0, None, tmp_path / "out")
+
+
+def test_reviews_without_stars_are_refused_where_stars_are_the_test(tmp_path):
+    (file := tmp_path / "reviews.csv").write_text("customer_id,product_id,text\nc1,tea,Lovely tea\n")
+    with pytest.raises(UserError, match="nothing could be tested"):
+        conduct(haer.STUDY, file, True, 0, None, tmp_path / "out")

@@ -1,0 +1,1 @@
+"""Other people's implementations of the papers' baselines, from the optional extras."""
