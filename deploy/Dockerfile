@@ -1,5 +1,7 @@
 # One image for both services. Build it from the repository's root: docker build -f deploy/Dockerfile .
 FROM python:3.12-slim AS build
+# PyTorch's CPU build. The default one adds several gigabytes of GPU libraries.
+ARG PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/highstreet \

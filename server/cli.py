@@ -67,7 +67,7 @@ def serve(
     allowed, listener = options.origins(origins), options.listen(host, port, "https", public_url)
     from server.run import Port, run_worker
 
-    run_worker(cli.home("server"), Port(listener, certificate, private_key, allowed))
+    run_worker(_store(), Port(listener, certificate, private_key, allowed))
 
 
 @app.command()
@@ -98,6 +98,8 @@ def invite(
 
     if (name is None) == (names is None):
         raise UserError("give either a shop's name or --from FILE")
+    if not days:
+        raise UserError("--days must be more than 0, or the invitation would have expired already")
     try:
         wanted = [line.strip() for line in names if line.strip()] if names else [name or ""]
     except UnicodeDecodeError as error:

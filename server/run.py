@@ -17,6 +17,7 @@ from server.api import make_app, make_worker_app
 from server.authority import Authority
 from server.store import Store, network
 from server.supervisor import Supervisor
+from shared.errors import UserError
 from shared.federation.flower.superlink import SuperLink
 from shared.identity import LinkField
 from shared.logs import start_logging
@@ -46,6 +47,8 @@ def run(home: Path, port: Port, field: LinkField | None, round_every: timedelta)
     start_logging()
     store, url = Store(home), port.listener.url
     store.check_folder()
+    if not store.is_set_up() and (home / published.FILE).exists():  # a new one would turn all its shops away
+        raise UserError(f"{home} is the folder of a network that is not in this database: check DATABASE_URL")
     authority = Authority(home)
     own = authority.issue(port.hosts)
     superlink = SuperLink(home / "flower", own, own, authority.certificate)
@@ -64,13 +67,12 @@ def run(home: Path, port: Port, field: LinkField | None, round_every: timedelta)
         serve(server, port.listener)
 
 
-def run_worker(home: Path, port: Port) -> None:
+def run_worker(store: Store, port: Port) -> None:
     start_logging()
-    store = Store(home)
     with store.reading() as session:
         network(session)
     store.check_folder()
-    authority, app = Authority(home), make_worker_app(store, port.origins)
+    authority, app = Authority(store.home), make_worker_app(store, port.origins)
     with (
         TemporaryDirectory(prefix="highstreet-") as folder,
         _secured(app, port, authority, authority.issue(port.hosts, Path(folder))) as server,

@@ -32,7 +32,7 @@ class Member(BaseModel):
         seen = "online" if self.online else f"last seen {_local(self.seen_at)}" if self.seen_at else "never seen"
         waiting = "" if self.holds_key else ", waiting for the network key"
         waiting += ", listed" if self.listed else ""
-        use = f"{self.tokens:,} tokens and {self.lookups:,} look-ups of {self.quota:,}"
+        use = f"tokens {self.tokens:,}, look-ups {self.lookups:,}, quota {self.quota:,}"
         return f"{self.name}: {seen}{waiting}; {use}" + (f". Latest round: {self.trouble}" if self.trouble else "")
 
 

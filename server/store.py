@@ -81,4 +81,4 @@ def sqlite_url(home: Path) -> str:
 def network(session: Session) -> Network:
     if row := session.get(Network, 1):
         return row
-    raise UserError("there is no network here yet: start it with `highstreet-server run`, or check --home")
+    raise UserError("there is no network here yet: check --home and DATABASE_URL, or start `highstreet-server run`")

@@ -9,6 +9,7 @@ import pytest
 
 from merchant_client.service import keys
 from merchant_client.store import Store
+from server import published
 from shared.errors import UserError
 from shared.federation.sum_messages import Reveal, Upload
 from simulations.processes import Service
@@ -86,6 +87,7 @@ def test_the_proxy_passes_the_console_and_hides_the_metrics(net):
     with net.front.http() as http:
         assert "Overview" in http.post("/console/sign-in", data={"code": code}, follow_redirects=True).text
         assert [http.get("/metrics").status_code, http.post("/v1/control/list-nodes").status_code] == [404, 404]
+        assert http.post("/v1/recommendations", content=bytes(2**20 + 1)).json()["status"] == 413
 
 
 def test_a_copy_of_the_folder_cannot_run_rounds_on_the_same_database(net, tmp_path):
@@ -102,12 +104,23 @@ def test_a_copy_of_the_folder_cannot_run_rounds_on_the_same_database(net, tmp_pa
         Upload.step,
         *(
             pytest.param(step, marks=soak)
-            for step in ("catalogue", "headcount", Reveal.step, "shard", "best sellers", "tastes", "storefront")
+            for step in (
+                "catalogue",
+                "headcount",
+                Reveal.step,
+                "shard",
+                "best sellers",
+                "pairs",
+                "tastes",
+                "storefront",
+            )
         ),
     ],
 )
 def test_a_round_goes_on_without_an_agent_that_is_killed(net, step):
-    before = round_served(net.storefront)
+    before, home = round_served(net.storefront), net.coordinator.home
+    if step == "pairs":  # they are summed once a season
+        published.keep_pairs(home, published.load(home).commons.pairs.model_copy(update={"day": 0}))
 
     def restart():
         kill(net.agent)
@@ -152,6 +165,7 @@ def test_with_the_coordinator_killed_in_mid_round_all_others_serve_and_the_next_
         net.coordinator.command("round")
     with (net.front if NGINX else net.worker).http(net.key) as http:
         assert [round_served(http) for _ in range(4)] == [before] * 4
+        assert http.get("/widget.js").status_code == 200
     assert [len(agents_list(net, person)) for person in (1, PEOPLE)] == [10, 10]
 
     (net.coordinator.home / "snapshot.npz").write_bytes(b"damaged")  # so that it starts a round without being asked

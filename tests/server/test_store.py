@@ -2,10 +2,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from server import published
 from server.authority import Authority
+from server.snapshot import Snapshot
 from server.store import Store
 from server.tables import Table
 from shared.errors import UserError
+from simulations.processes import Service
 from tests.server.live import membership
 
 
@@ -33,6 +36,12 @@ def test_a_bad_or_taken_name_is_refused(coordinator):
     for name in ["", " a", "a\n", "a#2", "<b>", "x" * 65, "first"]:
         with pytest.raises(UserError, match="name"):
             coordinator.invite(name)
+
+
+def test_a_networks_folder_is_not_started_on_an_empty_database(tmp_path):
+    Snapshot(number=1).save(tmp_path / "home" / published.FILE)
+    with pytest.raises(UserError, match="not in this database: check DATABASE_URL"):
+        Service("highstreet-server", tmp_path / "home").command("run", "--port", 0)
 
 
 def test_a_folder_of_another_network_is_refused(coordinator, tmp_path):
