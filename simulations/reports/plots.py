@@ -69,7 +69,7 @@ def _panel(axes: Axes, points: list[Point], series: list[str], curves: bool) -> 
                 axes.vlines(x, y.low, y.high, colour, linewidth=1.2)
         (handles[name],) = axes.plot(xs, ys, marker=marker, markersize=5, color=colour, linestyle="-" if curves else "")
     if any(isinstance(point.y, Comparison) for point in points):
-        axes.axhline(1, color=_LEVEL, linewidth=0.8, linestyle="--", zorder=0)
+        axes.axhline(1, color=_LEVEL, linewidth=0.8, linestyle="--", zorder=1)
     crowded = max(map(len, places)) * len(places) * len(axes.figure.axes) > 110
     axes.set_xticks(range(len(places)), places, rotation=30 * crowded, ha="right" if crowded else "center")
     axes.set_xlim(-0.5, len(places) - 0.5)

@@ -27,4 +27,4 @@ def _run(run: Run) -> Report:
     return Results(shops, run.steps(steps), newcomer).report()
 
 
-STUDY = Study(_run, needs="purchases", seeds=2)
+STUDY = Study(_run, needs="purchases", seeds=3)

@@ -22,7 +22,9 @@ from simulations.studies.ecf.trials import (
     SERVED,
     SERVED_ALONE,
     SINGLE,
+    SIZES,
     VARIANTS,
+    WEEKS,
 )
 
 NDCG, ALL = "NDCG@10", "Average"
@@ -64,8 +66,9 @@ class Results:
         notes = [
             "The paper's figures are from Korean shops, so compare the patterns and not the levels.",
             "Single and pooled are the paper's single- and multi-merchant hybrid; pooled sees every shop's raw "
-            "purchases. Federated is that hybrid, started from a round's averaged vectors. ecf is our federated model: "
-            "the cold-start list times a read-out from the taste table. Served is the blend that an agent learns.",
+            "purchases. Federated is that hybrid, started from a round's averaged vectors, so it has also trained for "
+            "longer. ecf is our federated model: the cold-start list times a read-out from the taste table. "
+            "Coordinator is the same as the coordinator serves it. Served is the blend that an agent learns.",
         ]
         if not any(map(self._linked, self._shops)):
             notes.insert(0, "No email occurs in two shops, so no customer is linked and no taste can carry over.")
@@ -132,7 +135,8 @@ class Results:
     def _visitors(self) -> Iterator[Part]:
         note = (
             "NDCG@10 on the latest tenth of sales, trained on what came before. Each seed makes visitors of another "
-            "fifth of each shop's customers. The single hybrid has nothing to go on, and falls back on best sellers."
+            "fifth of each shop's customers. The pooled hybrid has only its user half for them. The single one has "
+            "nothing to go on, and falls back on best sellers."
         )
         scores = self._time.where(situation="visitor")
         yield from self._against_best_sellers(
@@ -238,6 +242,13 @@ class Results:
             "For visitors, federated ecf beats the pooled hybrid, best sellers and itself alone.",
             {f"ecf / {other}": visitors.compare(NDCG, ECF, other) for other in (POOLED, BEST_SELLERS, ECF_ALONE)},
         )
+        for kind, where in (SAME_RANGE, "the same products"), (OWN_RANGE, "other products"):
+            lists = self._growth.where(situation="customer")
+            gains = {
+                f"network / alone, {stage}": lists.where(stage=stage).compare(NDCG, kind, SERVED_ALONE)
+                for stage in (f"{SIZES[0]} customers", f"{WEEKS[0]} weeks")
+            }
+            yield ours(f"A small or young shop gains from shops that sell {where}.", gains)
         linked, unlinked = (self._control.where(link=link).compare(NDCG, ECF, ECF_ALONE) for link in (1, 0))
         yield Claim("A planted link between shops is found.", {"ecf / ecf alone": linked}, "higher", "control")
         yield Claim("Without a link, the gain vanishes.", {"ecf / ecf alone": unlinked}, "no gain", "control")
