@@ -68,7 +68,7 @@ class ShopData:
         implied = implied.drop_duplicates(["order", "product"])
         return pd.concat([self.purchases, implied]).sort_values("day", kind="stable", ignore_index=True)
 
-    @property
+    @cached_property
     def now(self) -> float:
         """The shop's clock: the day of its latest order or, if it has none, of its latest review."""
         dated = self.purchases if len(self.purchases) else self.reviews
@@ -130,8 +130,7 @@ class ShopData:
         action = np.array([Action.PURCHASE, Action.REVIEW], np.int8).repeat([len(self.purchases), len(self.reviews)])
         action = np.append(action, self.events["action"].to_numpy(np.int8))
         order = np.argsort(day, kind="stable")  # each table is in that order already
-        rank = customer[order] - customer.min(initial=0)
-        order = order[np.argsort(rank.astype(np.min_scalar_type(rank.max(initial=0))), kind="stable")]  # by radix
+        order = order[stable_order(customer[order])]
         return customer[order], History(product[order].astype(np.intp, copy=False), day[order], action[order])
 
     def where(self, test: Callable[[pd.DataFrame], ArrayLike]) -> "ShopData":
@@ -139,6 +138,16 @@ class ShopData:
 
     def _each(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "ShopData":
         return replace(self, purchases=change(self.purchases), reviews=change(self.reviews), events=change(self.events))
+
+
+def stable_order(numbers: Numbers) -> Numbers:
+    """A stable `argsort`. It narrows the numbers first, since NumPy sorts those of 16 bits by radix.
+
+    >>> stable_order(np.array([70_001, 70_000, 70_001, 70_000])).tolist()
+    [1, 3, 0, 2]
+    """
+    spread = numbers - (numbers.min() if len(numbers) else 0)
+    return np.argsort(spread.astype(np.min_scalar_type(spread.max(initial=0))), kind="stable")
 
 
 def _chosen(rows: pd.DataFrame, chosen: NDArray[np.bool_]) -> pd.DataFrame:

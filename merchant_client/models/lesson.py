@@ -147,12 +147,12 @@ def unit_rows(vectors: Vector) -> Vector:
 
 
 def strongest(matrix: Matrix, count: int) -> Sparse:
-    """The `count` largest entries of each row, ready to serve."""
-    lengths = np.diff(matrix.indptr)
-    keep = np.ones(matrix.nnz, bool)
-    for row in (lengths > count).nonzero()[0]:
-        start, stop = matrix.indptr[row : row + 2]
-        keep[start + np.argpartition(matrix.data[start:stop], -count)[:-count]] = False
+    """The `count` entries of each row that are furthest from zero, ready to serve."""
+    lengths, sizes = np.diff(matrix.indptr), np.abs(matrix.data)
+    keep = np.repeat(lengths <= count, lengths)
+    (long,) = (lengths > count).nonzero()
+    for start, stop in zip(matrix.indptr[long].tolist(), matrix.indptr[long + 1].tolist(), strict=True):
+        keep[start:stop][sizes[start:stop].argpartition(-count)[-count:]] = True
     return Sparse(
         starts=np.append(0, np.minimum(lengths, count).cumsum()),
         columns=matrix.indices[keep],
@@ -161,14 +161,18 @@ def strongest(matrix: Matrix, count: int) -> Sparse:
     )
 
 
-def link_table(size: int, rows: Numbers, columns: Numbers, count: int, block: Callable[[slice], Vector]) -> Sparse:
+def link_table(
+    size: int, rows: Numbers, columns: Numbers, count: int, block: Callable[[slice], Vector | Matrix]
+) -> Sparse:
     """A products-by-products table with the `count` strongest links from each of `rows` to `columns`.
 
-    `block` gives the dense links of a slice of `rows`, which ascend, so that the whole square is never held.
+    `block` gives the links of a slice of `rows`, which ascend, so that the whole square is never held.
     """
-    parts = [Sparse.strongest(block(slice(start, start + 512)), count) for start in range(0, len(rows), 512)]
+    blocks = (block(slice(start, start + 512)) for start in range(0, len(rows), 512))
+    parts = [strongest(each, count) if isinstance(each, Matrix) else Sparse.strongest(each, count) for each in blocks]
     lengths = np.zeros(size, np.int32)
     lengths[rows] = np.concatenate([lengths[:0], *(np.diff(part.starts) for part in parts)])
+    columns = columns.astype(np.int32)
     return Sparse(
         starts=np.append(0, lengths.cumsum()),
         columns=np.concatenate([columns[:0], *(columns[part.columns] for part in parts)]),

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from merchant_client.data import stable_order
 from merchant_client.models.lesson import Lesson, Matrix, link_table, scale_rows, unit_rows
 from shared.federation.steps import MIN_BUYERS
 from shared.federation.taste_table import TASTE
@@ -45,7 +46,7 @@ class PP2Vec:
         self.vectors: Vectors = {}
         if shared := lesson.network.commons.weights.get("pp2vec"):
             self.vectors |= shared.as_dict()
-        catalogue, sales = lesson.data.catalogue, lesson.data.sales
+        catalogue = lesson.data.catalogue
         spelt = [
             [key or f"id:{product.id}", *word_tokens(product)]
             for key, product in zip(catalogue.keys, catalogue.products, strict=True)
@@ -53,10 +54,6 @@ class PP2Vec:
         self._lengths = np.array([len(tokens) for tokens in spelt], np.intp)
         self._starts = self._lengths.cumsum() - self._lengths
         self._spelling, self._tokens = pd.factorize(np.array([token for tokens in spelt for token in tokens], object))
-        self._place, places = pd.factorize(sales["place"])
-        self._places = np.array([f"place:{place}" for place in places], object)
-        local = pd.to_datetime(lesson.day, unit="D", utc=True).tz_convert(lesson.data.timezone)
-        self._slot = np.asarray((local.day_of_week * 24 + local.hour) // HOURS_IN_SLOT, np.intp)
 
     def train(self) -> None:
         """One pass of each of the three models, from the vectors as they stand."""
@@ -71,7 +68,8 @@ class PP2Vec:
             sentences += self._sentences(rows, self._tokens[self._spelling[self._starts[product] + choice]])
         self.vectors |= self._embed(sentences)
         visits = rows[~pd.Index(self._lesson.order[rows]).duplicated()]
-        for tokens in self._places[self._place[visits]], np.array(TIME_SLOTS, object)[self._slot[visits]]:
+        place, places = self._places
+        for tokens in places[place[visits]], np.array(TIME_SLOTS, object)[self._slot[visits]]:
             self.vectors |= self._embed(self._sentences(visits, tokens))
 
     def product_to_product(self) -> Vector:
@@ -96,9 +94,10 @@ class PP2Vec:
 
     def profile(self, interest: Matrix, product_vectors: Vector) -> Profile:
         """`interest` weighs each customer's products."""
+        place, places = self._places
         parts = (
             (interest, product_vectors),
-            (self._uses(self._place, len(self._places)), _look_up(self.vectors, self._places)),
+            (self._uses(place, len(places)), _look_up(self.vectors, places)),
             (self._uses(self._slot, len(TIME_SLOTS)), _look_up(self.vectors, np.array(TIME_SLOTS))),
         )
         return Profile(*(scale_rows(uses, 1 / (uses.sum(axis=1) + 1e-12)) @ vectors for uses, vectors in parts))
@@ -112,18 +111,34 @@ class PP2Vec:
         return Matrix((weights, self._spelling, starts), (self._lesson.size, len(self._tokens)))
 
     @cached_property
+    def _places(self) -> tuple[Numbers, NDArray[np.object_]]:
+        """Each sale's place, and the token of each place."""
+        place, names = pd.factorize(self._lesson.data.sales["place"])
+        return place.astype(np.int32), np.array([f"place:{name}" for name in names], object)
+
+    @cached_property
+    def _slot(self) -> Numbers:
+        sale, days = pd.factorize(self._lesson.day)
+        local = pd.to_datetime(days, unit="D", utc=True).tz_convert(self._lesson.data.timezone)
+        return np.asarray((local.day_of_week * 24 + local.hour) // HOURS_IN_SLOT, np.int32)[sale]
+
+    @cached_property
     def _recent(self) -> Numbers:
         """The sales that a pass reads, by customer and then by time. An order's products come in random order."""
         lesson = self._lesson
-        later = pd.Series(lesson.voter).groupby(lesson.voter).cumcount(ascending=False).to_numpy()
-        depth = max(20, int(np.searchsorted(np.bincount(later).cumsum(), self._tokens_a_pass)))
-        rows = np.flatnonzero(later < depth)[-4 * self._tokens_a_pass :]
+        counts = np.bincount(lesson.voter)
+        deeper = len(counts) - np.bincount(counts).cumsum()[:-1]  # how many have over 0 sales, over 1, and so on
+        depth = max(20, int(np.searchsorted(deeper.cumsum(), self._tokens_a_pass)))
+        taken = np.minimum(counts, depth)
+        places = (counts.cumsum() - taken.cumsum()).repeat(taken) + np.arange(taken.sum())
+        rows = np.sort(stable_order(lesson.voter)[places])[-4 * self._tokens_a_pass :]
         return rows[np.lexsort((self._random.random(len(rows)), lesson.day[rows], lesson.voter[rows]))]
 
     def _uses(self, column: Numbers, width: int) -> Matrix:
         lesson = self._lesson
         cells = lesson.voter[lesson.known], column[lesson.known]
-        return Matrix((1 / lesson.order_size[lesson.known], cells), (len(lesson.customers), width), np.float32)
+        weights = (1 / lesson.order_size[lesson.known]).astype(np.float32)
+        return Matrix((weights, cells), (len(lesson.customers), width))
 
     def _sentences(self, rows: Numbers, tokens: NDArray[np.object_]) -> list[list[str]]:
         pieces = np.split(tokens, np.diff(self._lesson.voter[rows]).nonzero()[0] + 1)

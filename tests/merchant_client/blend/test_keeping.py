@@ -8,7 +8,6 @@ from merchant_client import rights, training
 from merchant_client.artefacts import RoundResults
 from merchant_client.blend import keeping
 from merchant_client.blend.keeping import LearntBlends
-from merchant_client.blend.learning import learn_blends
 from merchant_client.blend.priors import of_method
 from merchant_client.importers import import_rows
 from merchant_client.store import Store
@@ -44,7 +43,7 @@ def blends(store, **options):
 
 def afresh(store, seed=0):
     data = training.load(store)
-    return learn_blends(data, training.network_of(store, data, RoundResults.find(store.home)), seed)
+    return training.fit(data, training.network_of(store, data, RoundResults.find(store.home)), seed=seed).blends
 
 
 @pytest.fixture
