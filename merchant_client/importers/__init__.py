@@ -18,7 +18,7 @@ from merchant_client.importers.report import Report
 from merchant_client.importers.rows import Options, Rows
 from merchant_client.importers.table import Table
 from merchant_client.store import Settings, Store
-from merchant_client.store.sql import Db
+from merchant_client.store.sql import Db, large_cache
 from merchant_client.store.store import read_settings, write_settings
 from shared.errors import UserError
 
@@ -44,7 +44,7 @@ def import_files(store: Store, paths: Sequence[Path], options: Options = _DEFAUL
     for ours, theirs in options.map.items():
         if not any(ours in rows.mapped for rows in batches):
             raise UserError(f"--map {ours}={theirs}: no file has a column {theirs!r} that can be its {ours}")
-    with store.writing() as db:
+    with store.writing() as db, large_cache(db):
         if options.timezone and "timezone" not in read_settings(db).model_fields_set:
             write_settings(db, {"timezone": options.timezone})
             batches[0].report.notes.append(f"The shop's time zone is now {options.timezone}.")

@@ -1,6 +1,7 @@
 """Reading CSV, Excel, JSON Lines and Parquet files, compressed or not, into a `Table`."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import io
@@ -42,14 +43,15 @@ def read(path: Path, options: Options) -> Table:
             return _excel(path.name, content, known)
         if suffix in (".parquet", ".pq") or content[:4] == content[-4:] == b"PAR1":
             return _parquet(path.name, content)
-        document = content.decode("utf-8-sig")
-        if "\0" in document:
+        content = content.removeprefix(codecs.BOM_UTF8)
+        blank = not content or content.decode().isspace()  # which also checks that all of it is UTF-8
+        if b"\0" in content:
             raise UserError(f"{path.name} holds NUL bytes, so it is damaged or no text: save it again as 'CSV UTF-8'")
-        if not document or document.isspace():
+        if blank:
             raise UserError(f"{path.name} is empty")
-        if suffix in (".json", ".jsonl", ".ndjson") or document.startswith('{"'):
-            return _json(path.name, document)
-        return _csv(path.name, document, known)
+        if suffix in (".json", ".jsonl", ".ndjson") or content.startswith(b'{"'):
+            return _json(path.name, content.decode())
+        return _csv(path.name, content, known)
     except UnicodeError as error:
         raise UserError(f"{path.name} is not UTF-8 text: in your spreadsheet, save it as 'CSV UTF-8'") from error
     except (
@@ -73,12 +75,12 @@ def _unpack(path: Path) -> tuple[str, bytes]:
         ".zip": _only_member,
     }
     opener = openers.get(path.suffix.lower())
-    content = bytearray()
+    content = io.BytesIO()  # which gives up its bytes without copying them
     with opener(path) if opener else path.open("rb") as file:
-        while max(len(content), path.stat().st_size) <= MAX_BYTES:
-            if not (chunk := file.read(2**24)):
-                return file.name if opener is _only_member else path.stem if opener else path.name, bytes(content)
-            content += chunk
+        while max(content.tell(), path.stat().st_size) <= MAX_BYTES:
+            if not content.write(file.read(2**22)):
+                name = file.name if opener is _only_member else path.stem if opener else path.name
+                return name, content.getvalue()
     raise UserError(f"{path.name} holds more than {MAX_BYTES // 2**30} GB: split it by date")
 
 
@@ -96,16 +98,16 @@ def _header(grid: _Grid, known: set[str]) -> tuple[int, int]:
     return max(scores), scores.index(max(scores)) if any(scores) else 0
 
 
-def _csv(source: str, document: str, known: set[str]) -> Table:
+def _csv(source: str, content: bytes, known: set[str]) -> Table:
     csv.field_size_limit(MAX_BYTES)
-    heads = {separator: _head(document, separator) for separator in ",;\t|"}
+    heads = {separator: _head(content, separator) for separator in ",;\t|"}
     separator = max(heads, key=lambda s: (_header(heads[s], known)[0], max(map(len, heads[s]))))
     start, width = _header(heads[separator], known)[1], max(map(len, heads[separator]))
     if width > MAX_COLUMNS:
         raise UserError(f"{source} has more than {MAX_COLUMNS} columns")
     try:
         frame = pd.read_csv(
-            io.BytesIO(document.encode()),
+            io.BytesIO(content),
             sep=separator,
             header=None,
             names=range(width + 1),  # one to spare, for a row with a stray separator
@@ -122,7 +124,7 @@ def _csv(source: str, document: str, known: set[str]) -> Table:
         ) from error
     columns = [Column(cells.tolist(), codes) for codes, cells in (pd.factorize(frame[c].to_numpy()) for c in frame)]
     lines = np.arange(1, len(frame) + 1)
-    if document.count("\n") > len(frame) - (not document.endswith("\n")):
+    if content.count(b"\n") > len(frame) - (not content.endswith(b"\n")):
         breaks = np.sum([column.map(lambda cell: cell.count("\n")).array(np.intp) for column in columns], axis=0)
         lines += np.cumsum(breaks) - breaks
     table = _below(source, [column.map(lambda cell: unguard(cell.strip())) for column in columns], lines, start)
@@ -130,8 +132,9 @@ def _csv(source: str, document: str, known: set[str]) -> Table:
     return table
 
 
-def _head(document: str, separator: str) -> _Grid:
-    rows = csv.reader(io.StringIO(document[: 2**18], newline=""), delimiter=separator, skipinitialspace=True)
+def _head(content: bytes, separator: str) -> _Grid:
+    start = content[: 2**20].decode(errors="ignore")[: 2**18]  # the cut may split a character
+    rows = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
     return list(islice(rows, HEAD_ROWS))
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from merchant_client.store import returns
 from merchant_client.store.sql import ANY, DAY, Db, insert, listed, scalar
 from merchant_client.store.tables import NO_SALE, State
+from shared.ranking.sparse import Numbers
 
 _LINE = ("order_number", "position", "product", "at", "quantity", "price")
 _ZONE_STEP = 900
@@ -69,8 +70,15 @@ def save(db: Db, orders: list[Order], lines: Lines, whole: bool) -> tuple[NDArra
 
     numbers = np.zeros(len(orders), np.int64)
     touched: set[int | None] = set()
-    for index, number, stored in _known(db, orders, given):
-        numbers[index] = number
+    known = list(_known(db, orders, given))
+    numbers[[index for index, _, _ in known]] = [number for _, number, _ in known]
+    if not whole:  # most of a new export is the last one over again
+        alike = np.array([index for index, _, stored in known if stored[:-1] == orders[index][:-1]], np.intp)
+        same = np.zeros(len(orders), bool)
+        same[alike] = _has_lines(db, numbers[alike], starts[alike], np.diff(starts)[alike], by_order, lines)
+        outcome[same[lines.order]] = Outcome.KNOWN
+        known = [match for match in known if not same[match[0]]]
+    for index, number, stored in known:
         before = db.total_changes
         rows, outcomes, positions = np.array(list(_restate(db, number, stored, orders[index], given(index), whole))).T
         outcome[rows], position[rows] = outcomes, positions
@@ -93,6 +101,20 @@ def save(db: Db, orders: list[Order], lines: Lines, whole: bool) -> tuple[NDArra
     return outcome, np.column_stack(columns[:2])
 
 
+def _has_lines(
+    db: Db, numbers: Numbers, starts: Numbers, counts: Numbers, by_order: Numbers, lines: Lines
+) -> NDArray[np.bool_]:
+    """Whether each of these stored orders has just the lines that `by_order` lists from its start, in that order."""
+    query = "SELECT key, position, product, at, quantity FROM json_each(?) CROSS JOIN line ON order_number = value"
+    stored = np.fromiter(db.execute(query, [listed(numbers.tolist())]), "i8, i8, i8, i8, f8")
+    order, position, *values = (stored[field] for field in stored.dtype.names or ())
+    rows = by_order.take(starts[order] + position, mode="clip")
+    same: NDArray[np.bool_] = np.bincount(order, minlength=len(numbers)) == counts
+    for old, new in zip(values, lines[1:4], strict=True):
+        same[order[old != new[rows]]] = False
+    return same
+
+
 def _known(db: Db, orders: list[Order], given: Callable[[int], list[_Line]]) -> Iterator[tuple[int, int, Order]]:
     """The index, number and stored state of each order that the store already has."""
     candidates: dict[object, dict[int, Order]] = defaultdict(dict)
@@ -100,7 +122,7 @@ def _known(db: Db, orders: list[Order], given: Callable[[int], list[_Line]]) -> 
         f"""SELECT orders.number, id, contact, customer, at, location, state, loose, stated_at
         FROM orders LEFT JOIN contact ON contact.number = contact WHERE id IN {ANY} OR (id IS NULL AND at IN {ANY})""",
         [listed(order.id for order in orders if order.id), listed(order.at for order in orders if not order.id)],
-    ).fetchall():
+    ):
         stored = Order(*fields)
         candidates[_key(stored)][number] = stored
     waiting = [index for index, order in enumerate(orders) if _key(order) in candidates] if candidates else []

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
@@ -13,6 +14,7 @@ ANY = "(SELECT value FROM json_each(?))"
 """`column IN {ANY}` takes a list of any length, made with `listed`."""
 
 _ROWS_A_STATEMENT = 100
+_LARGE_CACHE_KB = 64_000
 
 
 def listed(values: Iterable[object]) -> str:
@@ -27,6 +29,17 @@ def timestamp(column: str) -> str:
 def scalar(db: Db, query: str, *parameters: object) -> Any:
     row = db.execute(query, parameters).fetchone()
     return row[0] if row else None
+
+
+@contextmanager
+def large_cache(db: Db) -> Iterator[None]:
+    """For bulk writes. With SQLite's 2 MB, every insert into a large index writes one page out and reads another."""
+    usual = scalar(db, "PRAGMA cache_size")
+    db.execute(f"PRAGMA cache_size = -{_LARGE_CACHE_KB}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA cache_size = {usual}")
 
 
 def insert(db: Db, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -32,6 +32,26 @@ def test_identical_rows_stay_apart_and_a_second_import_changes_nothing(shop):
 
 
 @pytest.mark.parametrize(
+    ("lines", "expected", "stored"),
+    [
+        (["jam,1,3,2026-01-06", "tea,2,2,2026-01-06"], ["tea 2", "jam 1"], 0),
+        (["tea,2,2,2026-01-06"], ["tea 2", "jam 1"], 0),
+        (["tea,1,2,2026-01-06", "jam,1,3,2026-01-06"], ["tea 1", "jam 1"], 1),
+        (["tea,2,2,2026-01-06", "egg,1,3,2026-01-06"], ["tea 2", "jam 1", "egg 1"], 1),
+        (["tea,2,2,2026-01-06", "jam,1,3,2026-01-06", "egg,1,3,2026-01-06"], ["tea 2", "jam 1", "egg 1"], 1),
+    ],
+)
+def test_one_changed_order_is_found_among_those_that_are_the_same(shop, lines, expected, stored):
+    def export(middle):
+        rows = ["1,a@x.org,pot,1,9,2026-01-05", *(f"2,a@x.org,{line}" for line in middle), "3,,cup,1,4,2026-01-07"]
+        return HEAD + "".join(f"{row},paid\n" for row in rows)
+
+    shop.file(export(["tea,2,2,2026-01-06", "jam,1,3,2026-01-06"]))
+    assert counts(shop.file(export(lines))) == (stored, len(lines) + 2 - stored, 0)
+    assert shop.rows("product_id quantity") == ["pot 1", *expected, "cup 1"]
+
+
+@pytest.mark.parametrize(
     ("states", "bought"),
     [
         (["paid", "refunded"], False),
