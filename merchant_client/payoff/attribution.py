@@ -19,10 +19,12 @@ WINDOW_DAYS = 7
 
 _CLICK = f"event.action = {Action.CLICK} AND recommendation_id NOT NULL"
 _CREDITS = f"""
+WITH recent AS MATERIALIZED (  -- so that a click meets its customer's latest orders, and not all that they ever placed
+    SELECT customer, orders.number, at, state FROM orders CROSS JOIN contact ON contact.number = contact
+    WHERE at >= ?1 - {WINDOW_DAYS * DAY})
 SELECT orders.at, recommendation_id, event.product, orders.number, {LINE_VALUE}, max(event.at)
 FROM event CROSS JOIN contact AS clicker ON clicker.number = event.contact
-CROSS JOIN contact AS buyer ON buyer.customer = clicker.customer
-CROSS JOIN orders INDEXED BY ix_orders_contact ON orders.contact = buyer.number
+CROSS JOIN recent AS orders ON orders.customer = clicker.customer
 CROSS JOIN line ON order_number = orders.number
 CROSS JOIN product AS clicked ON clicked.number = event.product
 CROSS JOIN product AS bought ON bought.number = line.product
