@@ -8,6 +8,8 @@ from shared.federation.commons import Commons
 from shared.federation.taste_table import TasteTable
 from shared.packing import Packed
 from shared.ranking.model import Model
+from shared.ranking.request import Kind
+from shared.ranking.shortlists import Shortlists
 
 
 class Stored(Packed):
@@ -41,6 +43,16 @@ class PairSums(Stored):
     until: list[float] = []
 
 
+class Ahead(Packed):
+    """Lists worked out ahead: by customer or, for `similar`, by product."""
+
+    lists: dict[Kind, Shortlists]
+    fingerprint: str
+    """The recommender's."""
+    stamp: int
+    """What the store marks a customer with until they change."""
+
+
 class ShopModel(Stored):
     """It carries its own taste table, so that a read-out never meets another round's."""
 
@@ -51,6 +63,7 @@ class ShopModel(Stored):
     revision: int
     """The store's revision that it was trained on."""
     timestamp: float
+    ahead: Ahead | None = None
 
     @property
     def trained_at(self) -> datetime:

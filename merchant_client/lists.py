@@ -1,8 +1,9 @@
 """Lists for people and for mailing tools."""
 
 import csv
-import io
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -25,7 +26,7 @@ IDENTITIES: tuple[IdentityField, ...] = get_args(IdentityField)
 
 def checked(store: Store, identities: dict[str, str], **fields: Any) -> ShopRequest:
     """A request as typed by a person, for whom a slip is better named than passed over."""
-    if not len(store.catalogue()):
+    if store.is_empty():
         raise UserError("there is nothing to recommend yet: `import` your orders or your products first")
     for field in IDENTITIES:
         if field in identities and not normalise(field, identities[field], store.settings().phone_region):
@@ -75,17 +76,27 @@ def write_all(store: Store, shop: Shop, request: ShopRequest, out: Path) -> int:
     """One row for each customer who has not declined marketing. Returns their number."""
     known = {field: store.identities(field) for field in IDENTITIES}
     customers = sorted(set().union(*known.values()) - store.declined_marketing())
-    products = {product.id: product for product in store.catalogue().products}
-    text = io.StringIO()
-    writer = csv.writer(text)
-    columns = "product_id", "name", "reason", "url", "image_url"
-    writer.writerow([*IDENTITIES, *(f"{column}_{rank}" for rank in range(1, request.n + 1) for column in columns)])
-    for number in customers:
-        identities = {field: known[field].get(number) for field in IDENTITIES}
-        row = [identity or "" for identity in identities.values()]
-        for item in shop.items(request, number, Customer.model_validate(identities)):
-            product = products[item.product_id]
-            row += [item.product_id, item.name, item.reason, product.url, product.image_url]
-        writer.writerow([*map(guard, row), *[""] * (len(IDENTITIES) + len(columns) * request.n - len(row))])
-    write_atomically(out, text.getvalue().encode())
+    products = {product.id: product for product in shop.catalogue.products}
+
+    @cache
+    def around_reason(id_: str, name: str) -> tuple[str, str]:
+        return _cells(id_, name), _cells(products[id_].url, products[id_].image_url)
+
+    columns, reason_cell = ("product_id", "name", "reason", "url", "image_url"), cache(_cells)
+    rows = [",".join([*IDENTITIES, *(f"{column}_{rank}" for rank in range(1, request.n + 1) for column in columns)])]
+    for number, items in shop.lists_for(request, customers, known):
+        row = [_cells(*(known[field].get(number, "") for field in IDENTITIES))]
+        for item in items:
+            before, after = around_reason(item.product_id, item.name)
+            row += before, reason_cell(item.reason), after
+        rows.append(",".join(row) + "," * len(columns) * (request.n - len(items)))
+    write_atomically(out, "\r\n".join([*rows, ""]).encode())
     return len(customers)
+
+
+_WRITER = csv.writer(SimpleNamespace(write=str))
+
+
+def _cells(*texts: str) -> str:
+    """A part of a CSV row. Most parts recur, so each is quoted once."""
+    return str(_WRITER.writerow(map(guard, texts))).removesuffix("\r\n")

@@ -1,127 +1,125 @@
 """A shop's lists: from a request to the customer's history and taste, and through the pipeline."""
 
-import logging
-import threading
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, get_args
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from merchant_client.artefacts import ShopModel
-from merchant_client.counters import product_counters
+from merchant_client.serving import Edition, Serving
 from merchant_client.store import Store
 from merchant_client.store.sql import scalar
 from shared.catalogue import Catalogue
-from shared.identity import normalise
-from shared.packing import UnreadableError
-from shared.ranking.history import History
-from shared.ranking.model import Blend, Model
-from shared.ranking.pipeline import Recommender
-from shared.ranking.query import Situation
+from shared.errors import WouldWaitError
+from shared.federation.taste_table import TasteTable
+from shared.identity import IdentityField, normalise
+from shared.ranking.model import Blend
+from shared.ranking.pipeline import NO_HISTORY
+from shared.ranking.query import LookUp
 from shared.ranking.request import Answer, Customer, Item, ListRequest, ShopRequest
-from shared.ranking.scorers import Namesakes, Range, Repeats
 from shared.ranking.sparse import Vector
 
 if TYPE_CHECKING:
     from merchant_client.network.link import Link
 
-log = logging.getLogger(__name__)
-
 BEST_SELLERS = Blend(weights={"best_sellers": 1, "range": 1e-6})
+
+Identities = Mapping[IdentityField, Mapping[int, str]]
+"""For each field, the customers who have it."""
 
 
 class Shop:
-    """Follows the store and the model's file, so that an order, a product or a training shows in the next list."""
+    """An order, a product or a training shows in the next list."""
 
     def __init__(self, store: Store, link: "Link | None" = None) -> None:
-        self._store, self._link = store, link
-        self._lock = threading.Lock()
-        self._model: ShopModel | None = None
-        self._model_stamp: tuple[int, int] | None = None
-        self._catalogue, self._catalogue_revision = Catalogue(), -1
-        self._recommender: Recommender | None = None
-        self._counted = -1
+        self._store, self._link, self.serving = store, link, Serving(store)
 
     @property
     def model(self) -> ShopModel | None:
-        with self._lock:
-            self._follow_model()
-            return self._model
+        return self.serving.trained()
 
-    def recommend(self, request: ShopRequest) -> Answer:
-        return Answer(items=self.items(request, self._number(request), request.customer))
+    @property
+    def edition(self) -> Edition:
+        return self.serving.edition(self._store.catalogue_revision())
 
-    def best_sellers(self, request: ShopRequest) -> Answer:
-        """What a shop would show without Highstreet, under the same rules."""
-        return Answer(items=self.items(request, self._number(request), None, plain=True))
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.edition.recommender.catalogue
 
-    def items(
-        self, request: ListRequest, number: int | None, customer: Customer | None, plain: bool = False
-    ) -> list[Item]:
-        """The list of the customer with this number in the store, if they have one."""
+    def recommend(self, request: ShopRequest, plain: bool = False, wait: bool = True) -> Answer:
+        """`plain` gives what a shop would show without Highstreet: best sellers, under the same rules.
+
+        Without `wait`, a list that needs the coordinator or a model to be loaded raises WouldWaitError.
+        """
+        revision, number, stamp = self._store.glance(customer := request.customer)
+        edition = self.serving.edition(revision, wait)
         if request.products or request.exclude:
-            current = {field: self._store.product_ids(getattr(request, field)) for field in ("products", "exclude")}
-            request = request.model_copy(update=current)
-        history = History() if number is None else self._store.history(number)  # first: it may hold a new product
-        with self._lock:
-            self._follow_model()
-            model, recommender = self._model, self._follow_catalogue()
-        look_up = partial(self._taste, model, number, customer)
+            request = self._with_current_ids(request, edition.recommender.catalogue)
+        items = None if plain else self._kept(edition, request, number, stamp)
+        if items is None:
+            items = self._scored(edition, request, number, None if plain else customer, plain, wait)
+        return Answer(items=items)
+
+    def lists_for(
+        self, request: ShopRequest, customers: Iterable[int], identities: Identities
+    ) -> Iterator[tuple[int, list[Item]]]:
+        with self._store.reading() as db:
+            stamps = dict(db.execute("SELECT customer, stamp FROM unchanged"))
+        edition = self.edition
+        request = self._with_current_ids(request, edition.recommender.catalogue)
+        for number in customers:
+            if (items := self._kept(edition, request, number, stamps.get(number))) is None:
+                items = self._scored(edition, request, number, named(identities, number))
+            yield number, items
+
+    def look_up(self, edition: Edition, number: int | None, customer: Customer | None, wait: bool) -> LookUp | None:
+        table = edition.trained.elsewhere if edition.trained else None
+        return partial(self._taste, table, number, customer, wait) if table and customer else None
+
+    def _kept(self, edition: Edition, request: ListRequest, number: int | None, stamp: int | None) -> list[Item] | None:
+        """A customer's list from those worked out ahead, if it is there and nothing of theirs has changed."""
+        ahead = edition.ahead
+        if ahead is None or number is None or stamp != ahead.stamp or request.products:
+            return None
+        shortlist = ahead.lists["discover" if request.kind == "discover" else "customer"].get(number)
+        return shortlist and edition.recommender.from_shortlist(shortlist, request)
+
+    def _scored(
+        self,
+        edition: Edition,
+        request: ListRequest,
+        number: int | None,
+        customer: Customer | None,
+        plain: bool = False,
+        wait: bool = True,
+    ) -> list[Item]:
+        recommender = edition.recommender
+        history = NO_HISTORY if number is None else self._store.history(number, len(recommender.catalogue))
+        if request.kind == "similar" and edition.ahead and not plain:
+            query = recommender.query(request, history)
+            shortlist = edition.ahead.lists["similar"].get(query.products.item()) if len(query.products) == 1 else None
+            if shortlist and (items := recommender.from_shortlist(shortlist, request, query)) is not None:
+                return items
+        look_up = self.look_up(edition, number, customer, wait)
         return recommender.recommend(request, history, number, look_up, BEST_SELLERS if plain else None)
 
-    def _number(self, request: ShopRequest) -> int | None:
-        return self._store.find_customer(request.customer) if request.customer else None
+    def _with_current_ids(self, request: ShopRequest, catalogue: Catalogue) -> ShopRequest:
+        if all(id_ in catalogue for id_ in (*request.products, *request.exclude)):
+            return request
+        current = {field: self._store.product_ids(getattr(request, field)) for field in ("products", "exclude")}
+        return request.model_copy(update=current)
 
-    def _taste(self, model: ShopModel | None, number: int | None, customer: Customer | None) -> Vector | None:
-        if not (model and model.elsewhere and customer and self._store.may_look_up(customer)):
+    def _taste(self, table: TasteTable, number: int | None, customer: Customer, wait: bool) -> Vector | None:
+        if not self._store.may_look_up(customer):
             return None
-        with self._store.reading() as db:
+        with self._store.glancing as db:
             token = scalar(db, "SELECT max(token) FROM slot_token WHERE customer = ?", number)
         if token is None and self._link and (given := getattr(customer, self._link.field)):
+            if not wait:
+                raise WouldWaitError
             identity = normalise(self._link.field, given, self._store.settings().phone_region)
             token = identity and self._link.visitor_token(identity, number)
-        return model.elsewhere.taste(token) if token else None
-
-    def _follow_model(self) -> None:
-        path = self._store.home / ShopModel.file
-        stamp = (status.st_ino, status.st_mtime_ns) if path.exists() and (status := path.stat()) else None
-        if stamp != self._model_stamp:
-            self._model_stamp, self._recommender = stamp, None
-            try:
-                self._model = ShopModel.find(self._store.home)
-            except UnreadableError as error:
-                log.warning("%s: `train` makes a new one", error)
-
-    def _follow_catalogue(self) -> Recommender:
-        if (revision := self._store.catalogue_revision()) != self._catalogue_revision:
-            self._catalogue, self._catalogue_revision, self._recommender = self._store.catalogue(), revision, None
-        if self._recommender is None:
-            model = self._model.model if self._model else _untrained()
-            self._recommender, self._counted = Recommender(model, self._catalogue, self._store.policy()), -1
-        self._follow_counters(self._recommender)
-        return self._recommender
-
-    def _follow_counters(self, recommender: Recommender) -> None:
-        """The behaviour method's list for guests changes with every event."""
-        scorers = recommender.model.scorers
-        if "behaviour" in scorers and (revision := self._store.revision()) != self._counted:
-            current = scorers["behaviour"].model_copy(update={"guest_list": product_counters(self._store).guest_list()})
-            recommender.model, self._counted = (
-                recommender.model.with_scorers(scorers | {"behaviour": current}),
-                revision,
-            )
+        return table.taste(token) if token else None
 
 
-def _untrained() -> Model:
-    """What can be said from the live catalogue and the customer's history alone."""
-    return Model(
-        scorers={
-            "range": Range(source="cold_start", reason="From our range"),
-            "favourites": Repeats(source="history", reason="Bought before", half_life=180),
-            "same_kind": Namesakes(
-                source="related", reason="Similar to", sharpness=2, popularity=np.zeros(0, np.float32)
-            ),
-        },
-        blends=dict.fromkeys(get_args(Situation), Blend(weights={"range": 0.01, "favourites": 1, "same_kind": 0.2})),
-        now=0,
-    )
+def named(identities: Identities, number: int) -> Customer:
+    return Customer.model_validate({field: holders.get(number) for field, holders in identities.items()})

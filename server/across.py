@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
 from itertools import count, islice
 
 from server.snapshot import Snapshot
@@ -10,6 +11,7 @@ from shared.ranking.request import Item, ListRequest
 from shared.web.widget import Card
 
 
+@dataclass(slots=True, kw_only=True)
 class Offer(Card):
     shop: str
 
@@ -27,7 +29,7 @@ def across(snapshot: Snapshot, names: Mapping[str, str], request: ListRequest, t
                 details = product.model_dump(include={"price", "url", "image_url"})
                 if product.url.startswith("/"):  # it would lead to whichever site shows the list
                     details["url"] = ""
-                yield Offer(**dict(item), **details, shop=names[shop])
+                yield Offer(**asdict(item), **details, shop=names[shop])
 
     return list(islice(offers(), request.offset, request.offset + request.n))
 

@@ -66,7 +66,7 @@ class Snapshot(Packed):
         if shop not in self._recommenders:
             self._recommenders[shop] = self._recommender(shop)
         taste = self.table.taste(token) if self.table and token else None
-        return self._recommenders[shop].recommend(request, look_up=lambda: taste)
+        return self._recommenders[shop].recommend(request, look_up=None if taste is None else lambda: taste)
 
     @cached_property
     def _recommenders(self) -> dict[str, Recommender]:
@@ -95,10 +95,7 @@ def _amended(storefront: Storefront, amendment: Amendment) -> Storefront:
             products[number] = Product(id=f" withdrawn {number}", available=False, private=True)
         elif (available := amendment.available.get(product.id, product.available)) != product.available:
             products[number] = product.model_copy(update={"available": available})
-    if withdrawn.isdisjoint(storefront.catalogue.ids):  # a copy keeps the index of names, which is slow to build
-        catalogue = storefront.catalogue.model_copy(update={"products": products})
-    else:
-        catalogue = Catalogue(products=products)
+    catalogue = Catalogue(products=products).following(storefront.catalogue)
     policy = (amendment.policy or storefront.policy).within(catalogue)
     return storefront.model_copy(update={"catalogue": catalogue, "policy": policy})
 

@@ -59,6 +59,18 @@ class Catalogue(Packed):
     def __len__(self) -> int:
         return len(self.products)
 
+    def __contains__(self, id_: str) -> bool:
+        return id_ in self._numbers
+
+    def following(self, earlier: "Catalogue") -> "Catalogue":
+        """This one, with the earlier one's index of names if only prices or stock differ. It is slow to build."""
+        if "names" in vars(earlier) and self._descriptions() == earlier._descriptions():
+            vars(self)["names"] = earlier.names
+        return self
+
+    def _descriptions(self) -> list[tuple[str, str]]:
+        return [(product.name, product.category) for product in self.products]
+
     def numbers(self, ids: Iterable[str]) -> NDArray[np.intp]:
         """The numbers of those of `ids` that are in the catalogue."""
         return np.array([self._numbers[id_] for id_ in ids if id_ in self._numbers], np.intp)
@@ -67,9 +79,14 @@ class Catalogue(Packed):
     def _numbers(self) -> dict[str, int]:
         return {product.id: number for number, product in enumerate(self.products)}
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
         return [product.id for product in self.products]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What a list calls each product."""
+        return [product.name or product.id for product in self.products]
 
     def only(self, numbers: Iterable[int]) -> "Catalogue":
         return Catalogue(products=[self.products[number] for number in numbers])

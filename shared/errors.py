@@ -10,3 +10,7 @@ class UserError(Exception):
     def __init__(self, message: str, status: int = 422) -> None:
         super().__init__(message)
         self.status = status
+
+
+class WouldWaitError(Exception):
+    """An answer was asked for at once, and needs the network or the disk. Ask again where waiting is allowed."""

@@ -1,11 +1,14 @@
 """Products that resemble each other in name and category. Needs no sales, so it knows a product from its first day."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+
+from shared.ranking.sparse import best
 
 NEAREST = 64
 
@@ -38,18 +41,20 @@ class NameIndex:
             for term in terms:
                 holders.setdefault(term, []).append(product)
         self._holders = {term: np.array(products) for term, products in holders.items()}
-        self._weights = {term: np.log((self._size + 1) / len(products)) ** 2 for term, products in holders.items()}
-        self._norms = np.sqrt([sum(self._weights[term] for term in terms) or 1 for terms in self._terms])
+        self._weights = {term: math.log((self._size + 1) / len(products)) ** 2 for term, products in holders.items()}
+        self._norms = np.sqrt(
+            [sum(self._weights[term] for term in terms) or 1 for terms in self._terms], dtype=np.float32
+        )
         shape = self._size, min(NEAREST, self._size)
         self._nearest, self._cosines = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
         self._known = np.zeros(self._size, bool)
 
-    def likeness(self, product: int) -> NDArray[np.float64]:
+    def likeness(self, product: int) -> NDArray[np.float32]:
         """The cosine of every product with this one."""
-        overlap = np.zeros(self._size)
+        overlap = np.zeros(self._size, np.float32)
         for term in self._terms[product]:
-            overlap[self._holders[term]] += self._weights[term]
-        overlap /= self._norms * self._norms[product]
+            np.add.at(overlap, self._holders[term], np.float32(self._weights[term] / self._norms[product]))
+        overlap /= self._norms
         return overlap
 
     def nearest(self, products: NDArray[np.integer]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
@@ -58,7 +63,7 @@ class NameIndex:
         for product in products[~self._known[products]]:
             cosines = self.likeness(product)
             cosines[product] = 0
-            self._nearest[product] = nearest = np.argpartition(-cosines, count - 1)[:count]
+            self._nearest[product] = nearest = best(cosines, count)
             self._cosines[product] = cosines[nearest]
             self._known[product] = True
-        return self._nearest[products], self._cosines[products]
+        return self._nearest.take(products, axis=0), self._cosines.take(products, axis=0)

@@ -26,7 +26,7 @@ def _checked(dtype: type[np.generic], value: object) -> NDArray[Any]:
     array = np.asarray(value)
     if array.size and not np.can_cast(array.dtype, dtype, "same_kind"):
         raise ValueError(f"expected {dtype.__name__}, got {array.dtype}")
-    array = array.astype(dtype, copy=False)
+    array = array.astype(dtype, order="C", copy=False)
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise ValueError("holds a value that is not finite")
     return array

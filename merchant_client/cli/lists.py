@@ -17,7 +17,7 @@ def train(
     method: Annotated[str | None, typer.Option(metavar="NAME", help="Serve one method instead of the blend.")] = None,
 ) -> None:
     """Train on the shop's data and on what the latest round gave. It needs no network."""
-    from merchant_client import training
+    from merchant_client import ahead, training
     from merchant_client.blend.priors import of_method
     from merchant_client.store import Store
 
@@ -26,12 +26,14 @@ def train(
     started = time.monotonic()
     with Store(cli.home("merchant")) as store:
         counts = store.counts()
-        if not len(store.catalogue()):
+        if store.is_empty():
             raise UserError("there is nothing to train on yet: `import` your orders or your products first")
         cli.progress(
             f"Training on {counts.orders:,} orders, {counts.products:,} products and {counts.reviews:,} reviews"
         )
         trained = training.train(store, method)
+        cli.progress("Working out lists ahead")
+        ahead.prepare(store)
     seconds = time.monotonic() - started
     source = "on this shop alone" if trained.round is None else f"with the network's round {trained.round}"
     cli.emit({"seconds": seconds, "round": trained.round}, f"Trained {source} in {seconds:.0f} s.")

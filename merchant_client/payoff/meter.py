@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import cast
 
 from merchant_client.payoff import attribution, holdout
 from merchant_client.shop import Shop
@@ -35,13 +34,13 @@ class Meter:
         self._store, self._shop = store, shop
         self._lock, self._notes = threading.Lock(), _Notes()
 
-    def recommend(self, request: ShopRequest, trusted: bool) -> Answer:
+    def recommend(self, request: ShopRequest, trusted: bool, wait: bool = True) -> Answer:
         """`trusted` means that the shop's backend vouches for the customer, by a secret key or a signed token.
 
         A browser that arrives with a customer becomes theirs. From then on it is served as a stranger unless the
         backend vouches for it, since the next person at that screen may be someone else.
         """
-        with self._store.reading() as db:
+        with self._store.glancing as db:
             names = names_of(db, request.customer) if request.customer else []
             person = [name for name in names if name[0] != "visitor_id"]
             browser = names[len(person) :]
@@ -51,16 +50,15 @@ class Meter:
                 request = request.model_copy(update={"exclude": [*request.exclude, *_disliked(db, browser[0])]})
         if request.customer and claimed and (person or not trusted):
             request = request.model_copy(update={"customer": request.customer.model_copy(update={"visitor_id": None})})
-        shop = self._shop()
-        answer = shop.best_sellers(request) if held_out else shop.recommend(request)
-        kind = request.wanted
+        answer, kind = self._shop().recommend(request, plain=held_out, wait=wait), request.wanted
+        answer.id = attribution.labelled(answer.id, kind)
         with self._lock:
             self._notes.served[int(time.time()) // HOUR * HOUR, kind] += bool(answer.items)
             if entry:
                 self._notes.entries.setdefault(entry.name, entry)
             if person and browser and not claimed:
                 self._notes.sign_ins.add((person[0], browser[0]))
-        return answer.model_copy(update={"id": attribution.labelled(answer.id, kind)})
+        return answer
 
     def flush(self) -> float:
         """Write what has gathered, or keep it for next time. Returns the seconds until then."""
@@ -78,8 +76,7 @@ class Meter:
         return FLUSH_EVERY
 
     def _write(self, notes: _Notes) -> None:
-        with self._store.engine.begin() as connection:  # not `writing`, whose new revision would call for a training
-            db = cast(Db, connection.connection.driver_connection)
+        with self._store.noting() as db:
             db.executemany(
                 "INSERT INTO served (at, kind, lists) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET lists = lists + ?3",
                 [(*key, lists) for key, lists in notes.served.items()],

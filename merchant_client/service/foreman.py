@@ -1,4 +1,4 @@
-"""Decides when to train, test and join a round. Each runs in a child process, one at a time."""
+"""Decides when to train, work out lists ahead, test and join a round. Each runs in a child process, one at a time."""
 
 import logging
 import math
@@ -12,11 +12,14 @@ from shared.children import Child
 
 LOOK_EVERY = 0.25
 RETRY_TRAINING_AFTER = 300.0
+PREPARE_EVERY = 900.0
+"""The least time between two workings-out of one model's lists, in a shop whose catalogue keeps changing."""
 SECONDS_TO_FINISH = 600.0
 """How long a child may go on with a step after its round has ended."""
 
 IDLE, TRAINING, TESTING, IN_ROUND = "idle", "training", "running the back-test", "in a round"
-TASKS = {TRAINING: "train", TESTING: "backtest", IN_ROUND: "round"}
+PREPARING = "working out lists ahead"
+TASKS = {TRAINING: "train", PREPARING: "prepare", TESTING: "backtest", IN_ROUND: "round"}
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +32,8 @@ class Foreman:
         self._round: int | None = None
         self._end_by = math.inf
         self._train_after = 0.0
+        self._prepared: tuple[float, float] | None = None
+        """The model whose lists were last worked out, by its timestamp, and when."""
         self._state: state.State | None = None
         self._asked: set[str] = set()
 
@@ -50,10 +55,12 @@ class Foreman:
             self._round = called
         elif self._activity == IN_ROUND and not called:
             self._wind_down()
-        elif self._activity == IDLE and (TRAINING in self._asked or self._training_is_due()):
+        elif self._activity in (IDLE, PREPARING) and (TRAINING in self._asked or self._training_is_due()):
             self._start(TRAINING)
-        elif self._activity == IDLE and TESTING in self._asked:
+        elif self._activity in (IDLE, PREPARING) and TESTING in self._asked:
             self._start(TESTING)
+        elif self._activity == IDLE and self._preparing_is_due():
+            self._start(PREPARING)
         if not called:  # another network, or one restored from a backup, may use the number again
             self._round = self._contact.abandoned = None
         self._publish()
@@ -83,6 +90,8 @@ class Foreman:
         self._problem = f"it failed while {self._activity} (exit status {status}): see its log" if status else ""
         if self._activity == TRAINING and (status or self._contact.shop.model is None):
             self._train_after = time.monotonic() + RETRY_TRAINING_AFTER
+        if self._activity == PREPARING and (model := self._contact.shop.model):
+            self._prepared = model.timestamp, time.monotonic()
         if status and self._activity == IN_ROUND:
             self._contact.abandoned = self._round
         log.log(logging.ERROR if status else logging.INFO, "Agent: %s", self._problem or IDLE)
@@ -92,10 +101,21 @@ class Foreman:
         if time.monotonic() < self._train_after:
             return False
         if (model := self._contact.shop.model) is None:
-            return len(self._store.catalogue()) > 0
+            return not self._store.is_empty()
         if self._store.erased_since(model.revision):
             return True
         return datetime.now(UTC) >= model.trained_at + self._train_every and model.revision != self._store.revision()
+
+    def _preparing_is_due(self) -> bool:
+        if not (model := self._contact.shop.model):
+            return False
+        if (
+            self._prepared
+            and self._prepared[0] == model.timestamp
+            and time.monotonic() < self._prepared[1] + PREPARE_EVERY
+        ):
+            return False
+        return self._contact.shop.edition.lacks_lists
 
     def _publish(self) -> None:
         problems = [problem for problem in (self._contact.problem, self._problem) if problem]

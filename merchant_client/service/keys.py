@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete
 
 from merchant_client.store import Store
 from merchant_client.store.site_tables import Credential
+from merchant_client.store.sql import scalar
 from merchant_client.store.tables import ApiKey
 from shared.database import read_only
 from shared.errors import UserError
@@ -39,8 +40,8 @@ def revoke(store: Store, key: str) -> bool:
 
 def is_secret(store: Store, key_digest: str) -> bool:
     """False for a public key. An unknown one is refused."""
-    with Session(read_only(store.engine)) as session:
-        scope = session.exec(select(ApiKey.scope).where(ApiKey.digest == key_digest)).first()
+    with store.glancing as db:
+        scope: str | None = scalar(db, "SELECT scope FROM api_key WHERE digest = ?", key_digest)
     if scope is None:
         raise UserError("this key is unknown: make one with `highstreet-merchant keys create`", 401)
     return scope == "secret"

@@ -35,6 +35,12 @@ def train(store: Store, finish: threading.Event) -> None:
     training.train(store)
 
 
+def prepare(store: Store, finish: threading.Event) -> None:
+    from merchant_client import ahead
+
+    ahead.prepare(store)
+
+
 def backtest(store: Store, finish: threading.Event) -> None:
     from merchant_client.backtest import backtest
 
@@ -69,5 +75,11 @@ def take_part(store: Store, finish: threading.Event) -> None:
 
 if __name__ == "__main__":
     task, home = sys.argv[1:]
-    tasks = {"train": train, "backtest": backtest, "forget-network": forget_network, "round": take_part}
+    tasks = {
+        "train": train,
+        "prepare": prepare,
+        "backtest": backtest,
+        "forget-network": forget_network,
+        "round": take_part,
+    }
     live(lambda finish: tasks[task](Store(Path(home)), finish))

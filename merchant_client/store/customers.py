@@ -40,17 +40,18 @@ def placeholders(db: Db) -> set[Identity]:
     return set(db.execute("SELECT field, value FROM placeholder"))
 
 
+NAMED = {
+    field: f"""SELECT customer FROM contact WHERE {field} = ?1
+    AND NOT EXISTS (SELECT 1 FROM placeholder WHERE field = '{field}' AND value = ?1) ORDER BY number LIMIT 1"""
+    for field in NAMES
+}
+"""For each field, the query for the customer whom a value of it names."""
+
+
 def find(db: Db, names: Iterable[Identity]) -> Iterator[int]:
     """The customer whom each of these identities names, if any."""
     for field, value in names:
-        customer = scalar(
-            db,
-            f"""SELECT customer FROM contact WHERE {field} = ?1
-            AND NOT EXISTS (SELECT 1 FROM placeholder WHERE field = ?2 AND value = ?1) ORDER BY number LIMIT 1""",
-            value,
-            field,
-        )
-        if customer is not None:
+        if (customer := scalar(db, NAMED[field], value)) is not None:
             yield customer
 
 

@@ -1,18 +1,19 @@
 """What the rest of the agent asks of the store."""
 
-import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
 from sqlalchemy import URL
 
 from merchant_client.store import customers, erasure
+from merchant_client.store.connections import Glancing, pooled
 from merchant_client.store.settings import Settings
 from merchant_client.store.sql import ANY, DAY, Db, listed, scalar
 from merchant_client.store.tables import NAMES, SOLD
@@ -32,6 +33,22 @@ SELECT product, orders.at, {Action.PURCHASE} FROM orders CROSS JOIN line ON orde
     WHERE contact IN theirs AND {SOLD} GROUP BY orders.number, product
 UNION ALL SELECT product, at, {Action.REVIEW} FROM review WHERE contact IN theirs
 UNION ALL SELECT product, at, action FROM event WHERE contact IN theirs"""
+
+_CATALOGUE_REVISION = "catalogue_revision + ifnull(prices_due_at <= ?2, 0)"
+_GLANCES = {
+    field: f"""SELECT {_CATALOGUE_REVISION}, named.customer, stamp FROM shop
+    LEFT JOIN ({query}) AS named LEFT JOIN unchanged ON unchanged.customer = named.customer"""
+    for field, query in customers.NAMED.items()
+}
+
+
+class Glance(NamedTuple):
+    """All that most lists need from the store."""
+
+    catalogue_revision: int
+    customer: int | None = None
+    stamp: int | None = None
+    """That of the lists that were worked out ahead for them, if nothing of theirs has changed since."""
 
 
 class Counts(BaseModel):
@@ -53,8 +70,10 @@ class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
         self.engine = open_database(URL.create("sqlite", database=str(home / "shop.db")).render_as_string(), MIGRATIONS)
+        self.glancing = Glancing(self.engine)
 
     def close(self) -> None:
+        self.glancing.close()
         self.engine.dispose()
 
     def __enter__(self) -> Self:
@@ -66,23 +85,29 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Db]:
         """A connection that sees one state of the store throughout, and waits for no writer."""
-        with self._connection() as db:
+        with pooled(self.engine) as db:
             db.execute("BEGIN")
             yield db
 
     @contextmanager
     def writing(self) -> Iterator[Db]:
         """A transaction that is on disk when the block ends, and raises the revision if it changed anything."""
-        with self._connection() as db:
-            db.execute("BEGIN IMMEDIATE")
+        with self.noting() as db:
             before = db.total_changes
             yield db
             if db.total_changes != before:
                 db.execute("UPDATE shop SET revision = revision + 1")
+
+    @contextmanager
+    def noting(self) -> Iterator[Db]:
+        """A transaction for what no model learns from, so that it calls for no training."""
+        with pooled(self.engine) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
             db.commit()
 
     def settings(self) -> Settings:
-        with self._connection() as db:
+        with self.glancing as db:
             return read_settings(db)
 
     def update_settings(self, **changes: Any) -> Settings:
@@ -95,18 +120,30 @@ class Store:
 
     def revision(self) -> int:
         """Changes whenever any data for training does."""
-        with self._connection() as db:
+        with self.glancing as db:
             return int(scalar(db, "SELECT revision FROM shop"))
 
     def catalogue_revision(self) -> int:
         """Changes whenever `catalogue()` or the settings would; for a new price paid, only some minutes later."""
-        with self._connection() as db:
-            return int(scalar(db, "SELECT catalogue_revision + ifnull(prices_due_at <= ?, 0) FROM shop", time.time()))
+        with self.glancing as db:
+            return int(scalar(db, f"SELECT {_CATALOGUE_REVISION} FROM shop", None, time.time()))
+
+    def glance(self, customer: Customer | None) -> Glance:
+        """One query, if the first of their identities is known."""
+        with self.glancing as db:
+            for field, value in names_of(db, customer) if customer else ():
+                if (row := db.execute(_GLANCES[field], (value, time.time())).fetchone())[1] is not None:
+                    return Glance(*row)
+        return Glance(self.catalogue_revision())
 
     def erased_since(self, revision: int) -> bool:
         """Whether a model trained on this revision holds a customer who has been forgotten."""
-        with self._connection() as db:
+        with self.glancing as db:
             return bool(scalar(db, "SELECT erased_revision > ? FROM shop", revision))
+
+    def is_empty(self) -> bool:
+        with self.glancing as db:
+            return not scalar(db, "SELECT 1 FROM product")
 
     def catalogue(self) -> Catalogue:
         with self.reading() as db:
@@ -116,33 +153,35 @@ class Store:
         """The current id of each product that `ids` name by any alias. Unknown ids are dropped."""
         ids = list(ids)
         query = f"SELECT alias.id, product.id FROM alias JOIN product ON number = product WHERE alias.id IN {ANY}"
-        with self._connection() as db:
+        with self.glancing as db:
             current = dict(db.execute(query, [listed(ids)]))
         return [current[id_] for id_ in ids if id_ in current]
 
     def find_customer(self, customer: Customer) -> int | None:
         """The store's number for a customer, by any of their identities. Numbers are never reused."""
-        with self._connection() as db:
+        with self.glancing as db:
             return next(customers.find(db, names_of(db, customer)), None)
 
-    def history(self, customer: int) -> History:
-        with self._connection() as db:
-            rows = np.array(db.execute(_HISTORY, [int(customer)]).fetchall(), np.int64).reshape(-1, 3)
-        product, at, action = rows[np.argsort(rows[:, 1], kind="stable")].T
+    def history(self, customer: int, products: int = 2**62) -> History:
+        """`products` is the size of the caller's catalogue, which an order of this very moment may have outgrown."""
+        with self.glancing as db:
+            rows = np.fromiter(chain.from_iterable(db.execute(_HISTORY, [int(customer)])), np.int64).reshape(-1, 3)
+        rows = rows[rows[:, 0] < products]
+        product, at, action = rows[rows[:, 1].argsort(kind="stable")].T
         return History(product.astype(np.intp), at / DAY, action.astype(np.int8))
 
     def identities(self, field: IdentityField) -> dict[int, str]:
         """One normalised identity for each customer who has that field."""
-        with self._connection() as db:
+        with pooled(self.engine) as db:
             return customers.chosen(db, field)
 
     def declined_marketing(self) -> set[int]:
-        with self._connection() as db:
+        with pooled(self.engine) as db:
             return {customer for customer, accepts in customers.marketing(db).items() if not accepts}
 
     def may_look_up(self, customer: Customer) -> bool:
         """Whether the network may be asked about them: not if they opted out, or were forgotten and are not back."""
-        with self.reading() as db:
+        with self.glancing as db:
             names = names_of(db, customer)
             refusal = f"SELECT 1 FROM contact WHERE customer IN {ANY} AND opt_out"
             return not (
@@ -165,7 +204,7 @@ class Store:
         return known
 
     def wipe_deleted(self) -> None:
-        with self._connection() as db:
+        with pooled(self.engine) as db:
             db.execute("VACUUM")  # pages keep stale copies of rows that moved, which secure_delete does not reach
             if scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)"):
                 raise UserError("the rows are removed, but a reader kept the log from being wiped: try again", 503)
@@ -188,16 +227,6 @@ class Store:
                 latest_order_day=None if latest is None else latest / DAY,
                 identities={field: len(held) for field, held in holders.items()},
             )
-
-    @contextmanager
-    def _connection(self) -> Iterator[Db]:
-        with closing(self.engine.raw_connection()) as pooled:  # the pool rolls back what is left open
-            try:
-                yield cast(Db, pooled.driver_connection)
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")):
-                    raise UserError(f"cannot use the shop's database: {error}", 503) from error
-                raise
 
 
 def read_settings(db: Db) -> Settings:
@@ -231,8 +260,10 @@ def read_catalogue(db: Db) -> Catalogue:
 def names_of(db: Db, customer: Customer) -> list[customers.Identity]:
     """The valid identities in a request, spelt as the store spells them, with the browser last."""
     region = read_settings(db).phone_region if customer.phone else None
-    given = [(field, value) for field in NAMES if (value := getattr(customer, field))]
-    return [(field, name) for field, value in given if (name := customers.spelling(field, value, region))]
+    given = vars(customer)
+    return [
+        (field, name) for field in NAMES if given[field] and (name := customers.spelling(field, given[field], region))
+    ]
 
 
 def one_person(db: Db, customer: Customer) -> list[customers.Identity]:

@@ -120,6 +120,13 @@ class Contact(Table, table=True):
     marketing_at: int | None
 
 
+class Unchanged(Table, table=True):
+    """A customer whose lists were worked out ahead. Triggers delete the row when anything of theirs changes."""
+
+    customer: int = Field(primary_key=True)
+    stamp: int
+
+
 class Placeholder(Table, table=True):
     """An identity that many customers share, such as the shop's own phone number."""
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from shared.ranking.model import Model, Scores
+from shared.ranking.blend import Scores
 from shared.ranking.query import Query
 from shared.ranking.request import Source
 from shared.ranking.scorers import Prior, Range, Scorer
-from shared.ranking.sparse import Numbers
+from shared.ranking.sparse import Numbers, Vector
+
+Reason = tuple[Source, str]
 
 
 def _telling(scorer: Scorer) -> float:
@@ -19,19 +21,20 @@ def _telling(scorer: Scorer) -> float:
     return np.inf if isinstance(scorer, Prior | Range) else 0.05
 
 
-def explain(model: Model, query: Query, scores: Scores, page: Numbers) -> list[tuple[Source, str]]:
-    """The source and reason of the signal without which each product would lose the most.
+class Explainer:
+    """Credits the signal without which each product would lose the most. Signals with one reason count as one."""
 
-    Signals that give the same reason count as one.
-    """
-    by_signal = scores.parts(page)
-    scorers, parts = [model.scorers[name] for name in by_signal], np.array(list(by_signal.values()))
-    together = np.array([[other.reason == scorer.reason for other in scorers] for scorer in scorers]) @ parts
-    particular = together >= np.array([[_telling(scorer)] for scorer in scorers])
-    credited = ((together + parts / 1000 + 10 * particular) * (parts > 0)).argmax(axis=0)
-    explained: dict[int, tuple[Source, str]] = {}
-    for signal in set(credited.tolist()):
-        (places,) = (credited == signal).nonzero()
-        for place, reason in zip(places.tolist(), scorers[signal].reasons(query, page[places]), strict=True):
-            explained[place] = scorers[signal].source, reason
-    return [explained[place] for place in range(len(page))]
+    def __init__(self, scorers: list[Scorer]) -> None:
+        self._scorers = scorers
+        self._alike: Vector = np.array([[other.reason == each.reason for other in scorers] for each in scorers], float)
+        self._telling = np.array([[_telling(scorer)] for scorer in scorers])
+
+    def explain(self, query: Query, scores: Scores, page: Numbers) -> list[Reason]:
+        if not len(page):
+            return []
+        parts = scores.part_table(page)
+        together = self._alike @ parts
+        credited = ((together + parts / 1000 + 10 * (together >= self._telling)) * (parts > 0)).argmax(axis=0)
+        signals = credited.tolist()
+        reasons = {each: iter(self._scorers[each].reasons(query, page[credited == each])) for each in set(signals)}
+        return [(self._scorers[signal].source, next(reasons[signal])) for signal in signals]

@@ -1,6 +1,7 @@
 """What is asked of a list and what is answered, alike on the agent, the coordinator and the command line."""
 
-import secrets
+import os
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -48,7 +49,8 @@ class ShopRequest(ListRequest):
     customer: Customer | None = None
 
 
-class Item(BaseModel):
+@dataclass(slots=True)
+class Item:
     product_id: str
     name: str
     score: float
@@ -57,5 +59,5 @@ class Item(BaseModel):
 
 
 class Answer(BaseModel):
-    id: str = Field(default_factory=lambda: secrets.token_hex(12))
+    id: str = Field(default_factory=lambda: os.urandom(12).hex())
     items: list[Item]

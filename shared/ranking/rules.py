@@ -1,9 +1,9 @@
 """Which products a list may show. Every list passes through here."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shared.catalogue import Catalogue
+from shared.packing import Flags
 from shared.ranking.history import Action
 from shared.ranking.policy import Policy
 from shared.ranking.query import Query
@@ -13,10 +13,11 @@ from shared.ranking.sparse import Numbers, Vector, best
 
 def ruled_out(query: Query, repeats: bool = True) -> Numbers:
     """What is in the basket, what the customer disliked and, for discovery, what they have already had."""
-    action = query.history.action
-    barred = action == Action.DISLIKE
+    if not len(action := query.history.action):
+        return query.products
+    barred = action == Action.DISLIKE.value
     if query.kind == "discover" or not repeats:
-        barred |= action <= Action.REVIEW
+        barred |= action <= Action.REVIEW.value
     return np.concatenate([query.products, query.history.product[barred]])
 
 
@@ -27,7 +28,8 @@ class Rules:
         self._shown = np.array([each.available and each.category.casefold() not in hidden for each in products], bool)
         self._shown[catalogue.numbers(policy.hidden)] = False
         self._pins = catalogue.numbers(dict.fromkeys(policy.pins))
-        self._boosts = np.ones(len(products))
+        self._pinned = np.isin(np.arange(len(products)), self._pins)
+        self._boosts = np.ones(len(products), np.float32)
         for id_, boost in policy.boosts.items():
             self._boosts[catalogue.numbers([id_])] = boost
         self.promoted = {*self._pins.tolist(), *np.flatnonzero(self._boosts >= 2).tolist()}
@@ -40,31 +42,60 @@ class Rules:
 
     def page(self, scores: Vector, query: Query, request: ListRequest) -> Numbers:
         """Exactly min(n, what is left) distinct products, cut from one order that no page's size can change."""
-        (eligible,) = self._eligible(query, request).nonzero()
-        scores = scores * self._boosts
-        scores[self._pins] = (scores.max(initial=0) + 1) * np.arange(len(self._pins) + 1, 1, -1)
-        end, cap = request.offset + request.n, self._policy.category_cap
-        ranked = eligible[best(scores[eligible], len(eligible) if self._has_variants or cap else end)]
-        if self._has_variants:
-            ranked = ranked[_earlier_of_its_kind(self._family[ranked]) == 0]
-        if cap:  # a category's surplus waits until every other has had its turn
-            turn = _earlier_of_its_kind(self._category[ranked]) // cap
-            turn[np.isin(ranked, self._pins) | (self._category[ranked] == self._categories.get("", -1))] = 0
-            ranked = ranked[np.argsort(turn, kind="stable")]
-        return ranked[request.offset : end]
+        eligible, depth = self.eligible(request, self.barred(query)), request.offset + request.n
+        left = np.count_nonzero(eligible)
+        while True:
+            ranked = self.ranking(scores, eligible, depth)
+            if (places := self.cut(ranked, eligible, request, whole=len(ranked) == left)) is not None:
+                return ranked[places]
+            depth *= 8
 
-    def _eligible(self, query: Query, request: ListRequest) -> NDArray[np.bool_]:
-        eligible = self._shown.copy()
-        barred = ruled_out(query, self._policy.repeats)
-        eligible[np.isin(self._family, self._family[barred]) if self._has_variants else barred] = False
+    def ranking(self, scores: Vector, among: Flags, depth: int) -> Numbers:
+        """The first of these products, in the order that pins, boosts and scores give."""
+        merits = scores * self._boosts if self._policy.boosts else scores.copy()
+        if len(self._pins):
+            merits[self._pins] = (merits.max(initial=0) + 1) * np.arange(len(self._pins) + 1, 1, -1)
+        merits[~among] = -np.inf
+        ranked = best(merits, depth)
+        return ranked[among.take(ranked)]
+
+    def cut(self, ranked: Numbers, eligible: Flags, request: ListRequest, whole: bool) -> Numbers | None:
+        """Where the page's products are in a ranking. None if that may depend on products further down."""
+        (places,) = eligible.take(ranked).nonzero()
+        if self._has_variants:
+            places = places[_earlier_of_its_kind(self._family[ranked[places]]) == 0]
+        settled, end = len(places), request.offset + request.n
+        if cap := self._policy.category_cap:  # a category's surplus waits until every other has had its turn
+            categories = self._category[ranked[places]]
+            turn = _earlier_of_its_kind(categories) // cap
+            turn[self._pinned[ranked[places]] | (categories == self._categories.get("", -1))] = 0
+            places, settled = places[turn.argsort(kind="stable")], len(turn) - int(np.count_nonzero(turn))
+        return places[request.offset : end] if whole or settled >= end else None
+
+    def barred(self, query: Query) -> Numbers:
+        return ruled_out(query, self._policy.repeats)
+
+    def without(self, among: Flags, barred: Numbers) -> Flags:
+        """Those that are neither one of `barred` nor a variant of one."""
+        if self._has_variants:
+            spared = np.ones(len(among), bool)
+            spared[self._family[barred]] = False
+            return among & spared.take(self._family)
+        left = among.copy()
+        left[barred] = False
+        return left
+
+    def eligible(self, request: ListRequest, barred: Numbers | None = None) -> Flags:
+        eligible = self._shown if barred is None else self.without(self._shown, barred)
         if request.exclude:
+            eligible = eligible.copy()
             eligible[self._catalogue.numbers(request.exclude)] = False
         if request.category is not None:
-            eligible &= self._category == self._categories.get(request.category.strip().casefold(), -1)
+            eligible = eligible & (self._category == self._categories.get(request.category.strip().casefold(), -1))
         if request.min_price is not None:
-            eligible &= self._price >= request.min_price
+            eligible = eligible & (self._price >= request.min_price)
         if request.max_price is not None:
-            eligible &= self._price <= request.max_price
+            eligible = eligible & (self._price <= request.max_price)
         return eligible
 
 

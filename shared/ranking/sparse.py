@@ -1,6 +1,6 @@
 """Just enough of a sparse matrix to serve from, without importing SciPy."""
 
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,19 @@ from shared.packing import Floats, Ints, Packed
 
 Vector = NDArray[np.floating]
 Numbers = NDArray[np.integer]
+T = TypeVar("T", bound=np.generic)
 
 
 def totals(places: Numbers, weights: Vector, size: int = 0) -> Vector:
     """The sum of the weights at each place, over at least `size` places."""
     return np.bincount(places, weights, size).astype(np.float64, copy=False)  # with no weights, bincount gives integers
+
+
+def quick_totals(places: Numbers, weights: Vector, size: int) -> Floats:
+    """The same in single precision, over exactly `size` places. Serving spends most of its time here."""
+    sums = np.zeros(size, np.float32)
+    np.add.at(sums, places, weights.astype(np.float32, copy=False))
+    return sums
 
 
 def best(scores: Vector, count: int) -> NDArray[np.intp]:
@@ -23,10 +31,18 @@ def best(scores: Vector, count: int) -> NDArray[np.intp]:
     >>> best(np.array([1.0, 3.0, 2.0, 3.0]), 3).tolist()
     [1, 3, 2]
     """
-    if count >= len(scores):
-        return np.argsort(-scores, kind="stable")
-    leaders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return leaders[np.argsort(-scores[leaders], kind="stable")[:count]]
+    if not 0 < count < len(scores):
+        return (-scores).argsort(kind="stable")[:count]
+    sample = scores[:: max(1, len(scores) // (100 * count))].copy()
+    sample.partition(-count)
+    bar = sample[-count]  # at least `count` scores reach it, and few pass it
+    (leaders,) = (scores > bar).nonzero()
+    if len(leaders) < count:
+        leaders = np.concatenate([leaders, (scores == bar).nonzero()[0][:count]])
+    theirs = scores[leaders]
+    order = best(theirs, count) if len(leaders) > 4 * count else (-theirs).argsort(kind="stable")[:count]
+    ranked: NDArray[np.intp] = leaders[order]
+    return ranked
 
 
 class Sparse(Packed):
@@ -61,15 +77,19 @@ class Sparse(Packed):
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def mix(self, rows: Numbers, weights: Vector) -> Vector:
+    def mix(self, rows: Numbers, weights: Vector) -> Floats:
         """The weighted sum of these rows. Rows past the last count as empty."""
         _, columns, values = self.entries(rows, weights)
-        return totals(columns, values, self.width)
+        return quick_totals(columns, values, self.width)
 
     def entries(self, rows: Numbers, weights: Vector) -> tuple[Numbers, Numbers, Vector]:
         """How many entries each of these rows has, and all their columns and weighted values."""
-        first = self.starts.take(rows, mode="clip")
-        lengths = self.starts.take(rows + 1, mode="clip") - first
-        places = (first - lengths.cumsum() + lengths).repeat(lengths)
-        places += np.arange(len(places))
-        return lengths, self.columns[places], self.values[places] * weights.repeat(lengths)
+        first, last = self.starts.take(rows, mode="clip"), self.starts.take(rows + 1, mode="clip")
+        lengths, spans = last - first, list(map(slice, first.tolist(), last.tolist()))
+        values = _joined(self.values, spans) * weights.astype(np.float32, copy=False).repeat(lengths)
+        return lengths, _joined(self.columns, spans), values
+
+
+def _joined(array: NDArray[T], spans: list[slice]) -> NDArray[T]:
+    """Joining bytes is twice as quick as `np.concatenate` or indexing."""
+    return np.frombuffer(b"".join(map(array.data.__getitem__, spans)), array.dtype)

@@ -1,6 +1,7 @@
 """The widget's script, and the lists that it draws. The agent and the coordinator serve both alike."""
 
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 
 from fastapi import Response
@@ -15,6 +16,7 @@ PREFIX = "/v1/widget"
 _SCRIPT = (files("shared.web") / "widget.js").read_bytes()
 
 
+@dataclass(slots=True)
 class Card(Item):
     price: float | None = None
     url: str = ""
@@ -28,7 +30,9 @@ class Cards(BaseModel):
 
 def cards(answer: Answer, products: Iterable[Product]) -> Cards:
     details = {product.id: product.model_dump(include={"price", "url", "image_url"}) for product in products}
-    return Cards(id=answer.id, items=[Card(**dict(item), **details.get(item.product_id, {})) for item in answer.items])
+    return Cards(
+        id=answer.id, items=[Card(**asdict(item), **details.get(item.product_id, {})) for item in answer.items]
+    )
 
 
 async def script() -> Response:

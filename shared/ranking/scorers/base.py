@@ -1,5 +1,7 @@
 """What every scorer is."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from shared.packing import Packed
@@ -18,13 +20,22 @@ class Scorer(Packed):
     source: Source
     reason: str
     """Why a product is listed, in words for the customer."""
+    steady: ClassVar[bool] = False
+    """Its scores are the same for everyone, so a blend works them out once."""
+    personal: ClassVar[bool] = True
+    """Who asks may matter, even for a list that follows from given products."""
 
     def score(self, query: Query) -> Vector:
-        """One value for each product known at training, which may be fewer than the catalogue now holds."""
+        """One value for each product known at training, which may be fewer than the catalogue now holds, or none
+        at all if it has nothing to say.
+        """
         raise NotImplementedError
 
     def reasons(self, query: Query, products: Numbers) -> list[str]:
         return [self.reason] * len(products)
+
+
+NOTHING = np.zeros(0, np.float32)
 
 
 def padded(values: Vector, size: int) -> Vector:
@@ -37,5 +48,5 @@ def padded(values: Vector, size: int) -> Vector:
 
 
 def as_shares(values: Vector) -> Vector:
-    positive = np.maximum(values, 0)
+    positive = values * (values > 0)
     return positive / (positive.sum() or 1)

@@ -1,12 +1,14 @@
 """From a basket or a history to the shop's other customers, and from them to products. These never leave the shop."""
 
+import math
+from bisect import bisect_left
 from typing import Literal
 
 import numpy as np
 
 from shared.packing import Floats, Ints
 from shared.ranking.query import Query
-from shared.ranking.scorers.base import Scorer, as_shares
+from shared.ranking.scorers.base import NOTHING, Scorer, as_shares
 from shared.ranking.sparse import Sparse, Vector, best
 
 
@@ -17,7 +19,7 @@ class ByCustomer(Scorer):
     def row(self, query: Query) -> int | None:
         if query.customer is None:
             return None
-        row = int(np.searchsorted(self.customers, query.customer))
+        row = bisect_left(self.customers.data, query.customer)
         return row if row < len(self.customers) and self.customers[row] == query.customer else None
 
 
@@ -52,12 +54,15 @@ class LikelyBuyers(ByCustomer):
 
     def score(self, query: Query) -> Vector:
         seeds, weights = query.seeds
-        odds = self.odds + self.evidence.mix(seeds, weights) + self.penalty * weights.sum()
+        odds = self.evidence.mix(seeds, weights)
+        odds += self.odds
+        odds += self.penalty * weights.sum()
         likeliest = best(odds, 50)
-        highest = odds.max(initial=0)
+        highest = max([0, *odds[likeliest[:1]].tolist()])
         chances = np.exp(odds[likeliest] - highest)
-        chances /= chances.sum() + np.exp(-highest)
-        chances[likeliest == self.row(query)] = 0  # a long history explains itself, and leaves little to borrow
+        chances /= chances.sum() + math.exp(-highest)
+        if (row := self.row(query)) is not None:
+            chances[likeliest == row] = 0  # a long history explains itself, and leaves little to borrow
         return self.habits.mix(likeliest, chances)
 
 
@@ -70,6 +75,6 @@ class Factors(ByCustomer):
 
     def score(self, query: Query) -> Vector:
         if (row := self.row(query)) is None:
-            return np.zeros(0)
-        logits = (self.product_vectors @ self.customer_vectors[row]).astype(np.float64)
-        return as_shares(np.exp(logits - logits.max()))
+            return NOTHING
+        logits = self.product_vectors @ self.customer_vectors[row]
+        return as_shares(np.exp((logits - logits.max()).clip(-50, 0)))

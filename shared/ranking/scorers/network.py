@@ -7,7 +7,7 @@ import numpy as np
 
 from shared.packing import Floats, Ints
 from shared.ranking.query import Query
-from shared.ranking.scorers.base import Scorer
+from shared.ranking.scorers.base import NOTHING, Scorer
 from shared.ranking.scorers.related import FromSeeds
 from shared.ranking.sparse import Numbers, Sparse, Vector
 
@@ -26,9 +26,9 @@ class Readout(Scorer):
 
     def score(self, query: Query) -> Vector:
         if query.taste is None:
-            return np.zeros(0)
-        lift = np.log(np.maximum(1 + self.weights @ (query.taste - self.centre), LEAST_LIFT))
-        return lift if self.positions is None else np.append(lift, 0)[self.positions]
+            return NOTHING
+        lift = _log_lift(self.weights @ (query.taste - self.centre).astype(np.float32))
+        return lift if self.positions is None else np.append(lift, np.float32(0)).take(self.positions)
 
 
 class NetworkPairs(FromSeeds):
@@ -54,9 +54,13 @@ class NetworkPairs(FromSeeds):
     def links(self, query: Query) -> tuple[Numbers, Numbers, Vector]:
         seeds, shares = query.seed_shares
         counts, columns, strengths = self.table.entries(self._rows.take(seeds, mode="clip"), shares)
-        targets = self._ours[columns]
+        targets = self._ours.take(columns)
         return counts, np.maximum(targets, 0), strengths * (targets >= 0)
 
     def score(self, query: Query) -> Vector:
         scores = super().score(query)
-        return np.log(np.maximum(1 + scores, LEAST_LIFT)) if self.lift else scores
+        return _log_lift(scores) if self.lift else scores
+
+
+def _log_lift(excess: Vector) -> Vector:
+    return np.asarray(np.log1p(excess.clip(LEAST_LIFT - 1, np.inf)))

@@ -1,6 +1,6 @@
 """Scores that are the same for everyone."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -16,15 +16,19 @@ class Prior(Scorer):
     values: Floats
     fades: bool = False
     """Counts for less, the more is known about the customer."""
+    steady: ClassVar = True
+    personal: ClassVar = False
 
     def score(self, query: Query) -> Vector:
-        return self.values * doubt(query) if self.fades and not len(query.products) else self.values
+        return self.values * doubt(query) if self.fades else self.values
 
 
 class Range(Scorer):
     """An equal share for every product in the catalogue, so that one that never sold has a place too."""
 
     type: Literal["range"] = "range"
+    steady: ClassVar = True
+    personal: ClassVar = False
 
     def score(self, query: Query) -> Vector:
         size = len(query.catalogue)

@@ -1,34 +1,40 @@
 """From each product in the basket or the history to others."""
 
-from typing import Literal
+from functools import cached_property
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from shared.packing import Floats
 from shared.ranking.query import Query
-from shared.ranking.scorers.base import Scorer, as_shares, padded
-from shared.ranking.sparse import Numbers, Sparse, Vector, totals
+from shared.ranking.scorers.base import Scorer, as_shares
+from shared.ranking.sparse import Numbers, Sparse, Vector, quick_totals
 
 
 class FromSeeds(Scorer):
     """A sum over links from the query's seeds. Its reason ends in the name of the seed that pulled hardest."""
+
+    personal: ClassVar = False
 
     def links(self, query: Query) -> tuple[Numbers, Numbers, Vector]:
         """How many links each seed has, and where they all lead and how strongly."""
         raise NotImplementedError
 
     def score(self, query: Query) -> Vector:
-        _, targets, strengths = self.links(query)
-        return totals(targets, strengths)
+        _, targets, strengths = query.once(self, self.links)
+        return quick_totals(targets, strengths, len(query.catalogue))
 
     def reasons(self, query: Query, products: Numbers) -> list[str]:
-        counts, targets, strengths = self.links(query)
-        seeds, reasons = query.seeds[0].repeat(counts), []
-        for product in products:
-            (into,) = (targets == product).nonzero()
-            seed = query.catalogue.products[seeds[into[strengths[into].argmax()]]]
-            reasons.append(f"{self.reason} {seed.name or seed.id}")
-        return reasons
+        seeds, names = query.seeds[0], query.catalogue.labels
+        if len(seeds) == 1:
+            return [f"{self.reason} {names[seeds[0]]}"] * len(products)
+        counts, targets, strengths = query.once(self, self.links)
+        wanted = np.zeros(len(query.catalogue), bool)
+        wanted[products] = True
+        (links,) = wanted.take(targets).nonzero()
+        links = links[(-strengths[links]).argsort(kind="stable")[::-1]]  # the strongest is the last to be filed
+        pulled_by = dict(zip(targets[links].tolist(), seeds.repeat(counts)[links].tolist(), strict=True))
+        return [f"{self.reason} {names[pulled_by[product]]}" for product in products.tolist()]
 
 
 class Neighbours(FromSeeds):
@@ -53,9 +59,13 @@ class Namesakes(FromSeeds):
     popularity: Floats
     """Relative to the average product, which a new one is taken to be."""
 
+    @cached_property
+    def _popularity(self) -> Vector:
+        return np.append(self.popularity, np.float32(1))
+
     def links(self, query: Query) -> tuple[Numbers, Numbers, Vector]:
         seeds, shares = query.seed_shares
         targets, cosines = query.catalogue.names.nearest(seeds)
-        strengths = cosines**self.sharpness * (padded(self.popularity - 1, len(query.catalogue)) + 1)[targets]
+        strengths = cosines**self.sharpness * self._popularity.take(targets, mode="clip")
         strengths *= (shares / (strengths.sum(axis=1) + 2))[:, None]
         return np.full(len(seeds), targets.shape[1]), targets.ravel(), strengths.ravel()

@@ -1,5 +1,6 @@
 """What the customer has bought or looked at before. These read the live history, so they need no training."""
 
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from shared.packing import Floats
 from shared.ranking.history import Action
 from shared.ranking.query import INTEREST, Query, decay
-from shared.ranking.scorers.base import Scorer, padded
-from shared.ranking.sparse import Numbers, Vector, totals
+from shared.ranking.scorers.base import NOTHING, Scorer, padded
+from shared.ranking.sparse import Numbers, Vector, quick_totals
 
 UNSEEN = 3.0
 """How much buying is assumed beside what is known, so that a short history claims less than a long one."""
@@ -16,9 +17,11 @@ UNSEEN = 3.0
 
 def doubt(query: Query) -> float:
     """The part of a customer's next order that their past purchases say nothing about."""
+    if len(query.products) or not len(query.history):
+        return 1.0
     bought, history = query.bought, query.history
     known = bought.weight @ query.recency(bought.day, 180)
-    reviewed = query.recency(history.day[history.action == Action.REVIEW], 180).sum()
+    reviewed = query.recency(history.day[history.action == Action.REVIEW.value], 180).sum()
     return float(UNSEEN / (UNSEEN + max(known, reviewed)))
 
 
@@ -26,10 +29,11 @@ class FromPurchases(Scorer):
     """Its reason is how often the customer buys the product, once there is a rhythm to tell."""
 
     def reasons(self, query: Query, products: Numbers) -> list[str]:
-        return [self._habit(query.bought.day[query.bought.product == product]) for product in products]
+        bought = query.bought
+        return [self._habit(bought.day[bought.product == product].tolist()) for product in products.tolist()]
 
-    def _habit(self, days: Vector) -> str:
-        gaps = sorted(gap for gap in np.diff(days).tolist() if gap >= 0.5)
+    def _habit(self, days: list[float]) -> str:
+        gaps = sorted(later - earlier for earlier, later in pairwise(days) if later - earlier >= 0.5)
         if len(gaps) < 2:
             return self.reason
         usual = max(1, round((gaps[len(gaps) // 2] + gaps[~(len(gaps) // 2)]) / 2))
@@ -49,10 +53,10 @@ class Repeats(FromPurchases):
         bought = query.bought
         weight = bought.weight * query.recency(bought.day, self.half_life)
         weight *= np.exp2(bought.orders_since / -self.order_half_life)
-        shares = totals(bought.product, weight / (weight.sum() + UNSEEN))
+        weight /= weight.sum() + UNSEEN
         if self.regulars:
-            shares *= 1 - 1 / np.maximum(np.bincount(bought.product), 1)
-        return shares
+            weight *= 1 - 1 / bought.times
+        return quick_totals(bought.product, weight, len(query.catalogue))
 
 
 class Due(FromPurchases):
@@ -62,11 +66,9 @@ class Due(FromPurchases):
 
     def score(self, query: Query) -> Vector:
         bought = query.bought
-        times = np.bincount(bought.product)
-        first, last = np.zeros((2, len(times)))
-        first[bought.product[::-1]], last[bought.product] = bought.day[::-1], bought.day
-        gap = (last - first) / np.maximum(times - 1, 1)
-        return np.where(times > 2, np.exp(-(np.log((np.maximum(query.now - last, 0) + 7) / (gap + 1)) ** 2)), 0)
+        gap = (bought.last_day - bought.first_day) / np.maximum(bought.times - 1, 1)
+        closeness = np.exp(-(np.log((np.maximum(query.now - bought.last_day, 0) + 7) / (gap + 1)) ** 2))
+        return _for_theirs(query, closeness * (bought.times > 2))
 
 
 class Staples(FromPurchases):
@@ -76,8 +78,14 @@ class Staples(FromPurchases):
     values: Floats
 
     def score(self, query: Query) -> Vector:
-        theirs = np.bincount(query.bought.product) > 0
-        return np.where(theirs, padded(self.values, len(theirs)), 0)
+        return _for_theirs(query, padded(self.values, len(query.catalogue))[query.bought.product])
+
+
+def _for_theirs(query: Query, values: Vector) -> Vector:
+    """From a value for each purchase, which is the same for all of one product's, to one for each product."""
+    scores = np.zeros(len(query.catalogue), np.float32)
+    scores[query.bought.product] = values
+    return scores
 
 
 class Browsing(Scorer):
@@ -87,14 +95,13 @@ class Browsing(Scorer):
     half_life: float
 
     def score(self, query: Query) -> Vector:
-        history, bought = query.history, query.bought
-        browsed = history.action > Action.REVIEW
-        if not browsed.any():
-            return np.zeros(0)
-        product, day = history.product[browsed], history.day[browsed]
+        history = query.history
+        (browsed,) = (history.action > Action.REVIEW.value).nonzero()
+        if not len(browsed):
+            return NOTHING
+        bought, product, day = query.bought, history.product[browsed], history.day[browsed]
         last_bought = np.zeros(len(query.catalogue))
         last_bought[bought.product] = bought.day
         weight = INTEREST[history.action[browsed]] * np.where(day <= last_bought[product], 0.25, 1)
-        return totals(product, weight * decay(day, query.now, self.half_life)) / (
-            weight @ decay(day, query.now, 30) + 3
-        )
+        weight /= weight @ decay(day, query.now, 30) + 3
+        return quick_totals(product, weight * decay(day, query.now, self.half_life), len(query.catalogue))

@@ -1,7 +1,7 @@
 """Scorers that stand on reviews. They never leave the shop."""
 
 from statistics import NormalDist
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class Praised(Praising):
 
     type: Literal["praised"] = "praised"
     values: Floats
+    steady: ClassVar = True
+    personal: ClassVar = False
 
     def score(self, query: Query) -> Vector:
         return self.values

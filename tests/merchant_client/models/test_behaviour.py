@@ -73,7 +73,7 @@ def test_events_count_at_once_and_a_dislike_never_returns(tmp_path, method):
         assert listed(ada)[0] == "d"
         for request in {}, {"kind": "discover"}, {"products": ["b"]}, {"kind": "similar", "products": ["b"]}:
             assert "a" not in listed(ada, **request) + listed(guest, **request)
-        assert "a" not in [item.product_id for item in shop.best_sellers(ShopRequest(customer=ada)).items]
+        assert "a" not in [item.product_id for item in shop.recommend(ShopRequest(customer=ada), plain=True).items]
         assert [(row["product_id"], row["likes"], row["preference"]) for row in lists.behaviour(store, ada, 5)] == [
             ("d", 1, 0.125),
             ("a", 0, 0),

@@ -39,8 +39,8 @@ def test_repeats_fade_and_share_out_large_orders():
     data = shop_data(TEAS, [(0, 30, [0]), (0, 0, [0, 1, 2, 3])])
     query = Query("customer", data.catalogue, TODAY, data.history(0))
     scorer = Repeats(source="history", reason="", half_life=30)
-    assert scorer.score(query) == pytest.approx(np.array([1, 0.5, 0.5, 0.5]) / (2.5 + 3))
-    assert scorer.model_copy(update={"regulars": True}).score(query) == pytest.approx([0.5 / 5.5, 0, 0, 0])
+    assert scorer.score(query) == pytest.approx(np.array([1, 0.5, 0.5, 0.5, 0, 0]) / (2.5 + 3))
+    assert scorer.model_copy(update={"regulars": True}).score(query) == pytest.approx([0.5 / 5.5, 0, 0, 0, 0, 0])
 
 
 def test_together_is_the_excess_over_chance():

@@ -15,7 +15,8 @@ from merchant_client.network import backend
 from merchant_client.payoff.attribution import attribute
 from merchant_client.service import keys
 from merchant_client.service.api import make_app
-from merchant_client.shop import Shop, _untrained
+from merchant_client.serving import _untrained
+from merchant_client.shop import Shop
 from merchant_client.store import Store
 from server import published
 from server.snapshot import Snapshot
