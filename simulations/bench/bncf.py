@@ -28,7 +28,7 @@ STEPS = 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400
 
 def measure(bench: Bench) -> Iterator[Figure]:
     quick = bench.scale == "quick"
-    lesson, validate = _fresh_food(bench, households=60 if quick else 1200)
+    lesson, validate = _fresh_food(bench, households=60 if quick else 1000)
     bncf.fit(lesson, replace(bncf.SERVED, max_steps=1))
 
     curve = list(_as_it_learns(lesson, replace(bncf.PAPER, epochs=4) if quick else bncf.PAPER, validate))
