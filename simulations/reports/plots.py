@@ -58,17 +58,18 @@ def _panels(plot: Plot, points: list[Point]) -> Figure:
 def _panel(axes: Axes, points: list[Point], series: list[str], curves: bool) -> dict[str, Line2D]:
     places, handles = list(dict.fromkeys(point.x for point in points)), {}
     points = [point for point in points if point.y is not None]
+    compared = any(isinstance(point.y, Comparison) for point in points)
     for name in dict.fromkeys(point.series for point in points):
         number, ours = series.index(name), [point for point in points if point.series == name]
         colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
-        shift = (number - (len(series) - 1) / 2) * (0.04 if curves else 0.6 / len(series))
+        shift = (number - (len(series) - 1) / 2) * (0.04 * compared if curves else 0.6 / len(series))
         xs, ys = [places.index(point.x) + shift for point in ours], []
         for x, (*_, y) in zip(xs, ours, strict=True):
             ys.append(_value(y))
             if isinstance(y, Comparison):
                 axes.vlines(x, y.low, y.high, colour, linewidth=1.2)
         (handles[name],) = axes.plot(xs, ys, marker=marker, markersize=5, color=colour, linestyle="-" if curves else "")
-    if any(isinstance(point.y, Comparison) for point in points):
+    if compared:
         axes.axhline(1, color=_LEVEL, linewidth=0.8, linestyle="--", zorder=1)
     crowded = max(map(len, places)) * len(places) * len(axes.figure.axes) > 110
     axes.set_xticks(range(len(places)), places, rotation=30 * crowded, ha="right" if crowded else "center")

@@ -1,5 +1,6 @@
 """The command line that all studies share."""
 
+import signal
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -37,6 +38,7 @@ def main(name: str, summary: str) -> None:
     ) -> None:
         from simulations.studies.running import conduct
 
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers stop too
         out = out or Path("build", "reports", name + "-quick" * quick)
         output = conduct(import_module(f"simulations.studies.{name}").STUDY, data, quick, seed, seeds, out, jobs)
         cli.emit(output.data(), output.text())

@@ -54,13 +54,19 @@ def _run(run: Run) -> Report:
     at = {level: League(scores.where(level=level), ["RMSE", "MAE"]) for level in levels}
     errors = {level: {name: at[level].scores.mean("RMSE", name) for name in RATERS} for level in levels}
     rows: list[dict[str, Cell]] = [{"ratings kept": f"{level}%", **errors[level]} for level in levels]
-    drawn = [name for name in RATERS if name not in (PAPER_RULE, "always 4")]
-    points = [Point("", name, f"{level}%", errors[level][name]) for level in levels for name in drawn]
+    drawn = [name for name in RATERS if name not in (PAPER_RULE, "NUD", "NP", "always 4")]
+    points = [Point("", name, f"{level}% of ratings", errors[level][name]) for level in levels for name in drawn]
+    variants = [
+        Point("", name, f"{level}% of ratings", at[level].scores.compare("RMSE", name, "need-fit"))
+        for level in levels
+        for name in ("NUD", "NP")
+    ]
     held = "A fifth of the reviews is held out, text and all. Default is what an agent serves."
     parts: list[Part] = [
         at[100].table("baselines", "With all ratings", held, RATERS, "need-fit", PAPER)[0],
         Table("sparsity", "RMSE as ratings are deleted", "Without ratings, the baselines cannot predict at all.", rows),
-        Plot("", "RMSE", points, curves=True),
+        Plot("", "RMSE (lower is better)", points, curves=True),
+        Plot("NUD and NP against need-fit", "RMSE / that of need-fit", variants, curves=True),
     ]
 
     def always(text: str, among: tuple[int, ...], *others: str) -> Claim:
