@@ -1,6 +1,7 @@
 """Points with their intervals: a row for each where there is one series, or else panels of series side by side."""
 
 import io
+import textwrap
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -13,6 +14,8 @@ from simulations.research.scores import Comparison
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444"
 _MARKERS = "osD^vPX"
 _LEVEL, _WIDTH = "#666666", 9.5
+_LETTERS = 90
+"""About as many fit along the foot of a plot."""
 
 
 def draw(plot: Plot, kind: str = "svg") -> bytes | None:
@@ -71,8 +74,10 @@ def _panel(axes: Axes, points: list[Point], series: list[str], curves: bool) -> 
         (handles[name],) = axes.plot(xs, ys, marker=marker, markersize=5, color=colour, linestyle="-" if curves else "")
     if compared:
         axes.axhline(1, color=_LEVEL, linewidth=0.8, linestyle="--", zorder=1)
-    crowded = max(map(len, places)) * len(places) * len(axes.figure.axes) > 110
-    axes.set_xticks(range(len(places)), places, rotation=30 * crowded, ha="right" if crowded else "center")
+    room = max(_LETTERS // (len(places) * len(axes.figure.axes)), 1)
+    labels = [textwrap.fill(place, room, break_long_words=False) for place in places]
+    crowded = any(len(word) > room + 1 for place in places for word in place.split())
+    axes.set_xticks(range(len(places)), labels, rotation=30 * crowded, ha="right" if crowded else "center")
     axes.set_xlim(-0.5, len(places) - 0.5)
     _tidy(axes)
     return handles

@@ -22,6 +22,7 @@ from simulations.research.splits import Trial, cut_day, only, trial_of
 from simulations.studies.running import Run, Step, Study
 
 BRANCHES = 4
+SERVED, SERVED_NCF = "served BNCF", "served NCF"
 Changes = dict[str, dict[str, Any]]
 BIASES: Changes = {
     "NCF": {"bias": False},
@@ -54,15 +55,25 @@ def _for_all(scores: Vector) -> Score:
     return lambda _: scores
 
 
-def _methods(quick: bool) -> dict[str, Method]:
-    served = replace(bncf.SERVED, max_steps=10) if quick else bncf.SERVED
-    changes: Changes = {"BNCF": {}, **BIASES, **SHAPES}
+def _variants(settings: bncf.Settings, changes: Changes, quick: bool) -> dict[str, Method]:
+    settings = replace(settings, max_steps=10) if quick else settings
     return {
-        **{name: method("bncf", partial(bncf.fit, settings=replace(served, **each))) for name, each in changes.items()},
-        "BiasedMF": lists.biased_mf,
-        "BPR-MF": lists.bpr,
-        "LightGCN": partial(lists.light_gcn, steps=10) if quick else lists.light_gcn,
-        "best sellers": method("best-sellers"),
+        name: method("bncf", partial(bncf.fit, settings=replace(settings, **each))) for name, each in changes.items()
+    }
+
+
+def _groups(quick: bool) -> dict[str, dict[str, Method]]:
+    """The paper's claims are tested on its own form and settings, which take the longest."""
+    return {
+        "served and baselines": {
+            **_variants(bncf.SERVED, {SERVED: {}, SERVED_NCF: BIASES["NCF"]}, quick),
+            "BiasedMF": lists.biased_mf,
+            "BPR-MF": lists.bpr,
+            "LightGCN": partial(lists.light_gcn, steps=10) if quick else lists.light_gcn,
+            "best sellers": method("best-sellers"),
+        },
+        "biases": _variants(bncf.PAPER, {"BNCF": {}, **BIASES}, quick),
+        "shapes": _variants(bncf.PAPER, SHAPES, quick),
     }
 
 
@@ -74,9 +85,9 @@ def _models(shops: Shops, methods: dict[str, Method], seed: int) -> Scores:
     return evaluate(_held_out(shops, seed), methods, seed=seed)
 
 
-def _federated(shops: Shops, methods: dict[str, Method], seed: int) -> Scores:
+def _federated(shops: Shops, fit: Method, seed: int) -> Scores:
     """One shop is dealt out among branches; several are taken as they are."""
-    split, fit = _held_out(shops, seed), methods["BNCF"]
+    split = _held_out(shops, seed)
     if len(split) == 1:
         [(name, whole)] = split.items()
         parts = np.array_split(np.random.default_rng(seed).permutation(customers_of(whole.past)), BRANCHES)
@@ -106,19 +117,20 @@ def _later_sales(shops: Shops, seed: int) -> Scores:
 
 
 def _run(run: Run) -> Report:
-    steps: dict[str, Step] = {
-        f"{name}, seed {seed}": partial(measure, run.shops, _methods(run.quick), seed)
-        for name, measure in (("Models", _models), ("Federation", _federated))
-        for seed in run.seeds
-    }
+    steps: dict[str, Step] = {}
+    served = _variants(bncf.SERVED, {SERVED: {}}, run.quick)[SERVED]
+    for seed in run.seeds:
+        for group, methods in _groups(run.quick).items():
+            steps[f"Models, {group}, seed {seed}"] = partial(_models, run.shops, methods, seed)
+        steps[f"Federation, seed {seed}"] = partial(_federated, run.shops, served, seed)
     scores = run.steps(steps | {"Cold start": partial(_later_sales, run.shops, run.seeds[0])})
     models, network, cold = (
         League(scores.where(step=step), ["NDCG@10", "hit@10"]) for step in ("Models", "Federation", "Cold start")
     )
     held = "One review of each customer is held out or, where there are orders, the latest weeks. All products compete."
-    rivals = ["BNCF", "NCF", "BiasedMF", "BPR-MF", "LightGCN", "best sellers"]
+    rivals = ["BNCF", "NCF", "BiasedMF", "BPR-MF", "LightGCN", "best sellers", SERVED, SERVED_NCF]
     variants = ["BNCF", *BIASES, *SHAPES]
-    dealt = f"A single shop is dealt out among {BRANCHES} branches. Federated starts from a round's averaged weights."
+    dealt = f"Served BNCF, alone or from a round's averaged weights. One shop is dealt out among {BRANCHES} branches."
     later = "One list for all, against the latest tenth of sales. The paper's NDCG of 0.567 is against a survey."
     parts: list[Part] = [
         *models.table("baselines", "BNCF and its baselines", held, rivals, "BNCF", PAPER),
@@ -135,15 +147,20 @@ def _run(run: Run) -> Report:
         models.beats("Four negatives beat one.", "BNCF", "1 negative"),
         models.beats("Narrow towers beat wide ones.", "32-64-32", "64-128-64"),
         models.beats("BNCF beats best sellers.", "BNCF", "best sellers", source="us"),
-        network.beats("Averaged weights help a shop's BNCF.", "federated", "local", source="us"),
+        models.beats("Served BNCF beats the paper's, and best sellers.", SERVED, "BNCF", "best sellers", source="us"),
+        models.beats("Served BNCF ranks better than LightGCN.", SERVED, "LightGCN", source="us"),
+        models.beats("The bias improves the served form.", SERVED, SERVED_NCF, source="us"),
+        network.beats("Averaged weights help a shop's served BNCF.", "federated", "local", source="us"),
         cold.beats("Period and satisfaction add to volume.", PUBLISHED, "Vol alone", source="us"),
     ]
     notes = [
-        "BNCF is 32-64-64-32 with 4 negatives, trained with the served settings: the paper's take a hundred times the "
-        "steps. The paper's NDCG exceeds its hit rate, so it is not the standard one and is not shown.",
+        "BNCF and its variants have the paper's form and settings: 32-64-64-32, BPR loss, 4 negatives and 200 epochs. "
+        "Served BNCF has residual towers and a sampled softmax. The paper's NDCG exceeds its hit rate, so it is not "
+        "the standard one and is not shown.",
         "BiasedMF and BPR-MF are Cornac's and LightGCN is PyTorch Geometric's, each with one fixed setting.",
     ]
-    return Report("BNCF and the composite ranking", parts, claims, notes, {"bncf": asdict(bncf.SERVED)})
+    settings = {"BNCF": asdict(bncf.PAPER), SERVED: asdict(bncf.SERVED)}
+    return Report("BNCF and the composite ranking", parts, claims, notes, settings)
 
 
-STUDY = Study(_run, needs="reviews", seeds=2, libraries=("cornac", "torch_geometric"))
+STUDY = Study(_run, needs="reviews", seeds=1, libraries=("cornac", "torch_geometric"))

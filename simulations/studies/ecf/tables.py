@@ -68,7 +68,7 @@ class Results:
             "Single and pooled are the paper's single- and multi-merchant hybrid; pooled sees every shop's raw "
             "purchases. Federated is that hybrid, started from a round's averaged vectors, so it has also trained for "
             "longer. ecf is our federated model: the cold-start list times a read-out from the taste table. "
-            "Coordinator is the same as the coordinator serves it. Served is the blend that an agent learns.",
+            "Coordinator is ecf as the coordinator serves it. Served is the blend that an agent learns.",
         ]
         if not any(map(self._linked, self._shops)):
             notes.insert(0, "No email occurs in two shops, so no customer is linked and no taste can carry over.")
