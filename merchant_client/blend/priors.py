@@ -25,6 +25,7 @@ PRIORS: dict[Situation, Blend] = {
         powers={
             "due": 0.15,
             "staples": 0.3,
+            "lingering": 0.3,
             "trend": 0.3,
             "mainstream": 0.3,
             **_LIKED,
@@ -52,7 +53,14 @@ PRIORS: dict[Situation, Blend] = {
     ),
     "similar": Blend(
         weights=_popular(0.05)
-        | {"same_name": 1, "same_kind": 0.5, "pp2vec": 0.2, "together": 0.2, "network_together": 0.5},
+        | {
+            "same_name": 1,
+            "same_kind": 0.5,
+            "described_alike": 0.3,
+            "pp2vec": 0.2,
+            "together": 0.2,
+            "network_together": 0.5,
+        },
         powers={"satisfaction": 1},
     ),
 }
@@ -82,7 +90,8 @@ def _plus(blend: Blend, more: Blend, part: float) -> Blend:
     return Blend(**parts)
 
 
-_FROM_SEEDS = ["same_name", "same_kind", "together", "ease_customers", "ease_orders", "lookalikes", "likely_buyers"]
+_ALIKE = ["same_name", "same_kind", "described_alike"]
+_FROM_SEEDS = [*_ALIKE, "together", "ease_customers", "ease_orders", "lookalikes", "likely_buyers"]
 _LEANINGS = ["trend", "reordering", "mainstream", "lift"]
 
 
@@ -94,7 +103,9 @@ def _challengers(shares: list[str], factors: list[str], agreeing: list[str]) -> 
 
 CHALLENGERS: dict[Situation, Blend] = {
     "returning": _challengers([*_FROM_SEEDS, "pp2vec", "bncf", "need_fit"], [*_LEANINGS, "readout"], []),
-    "discover": _challengers([*_FROM_SEEDS, "pp2vec", "bncf", "need_fit"], [*_LEANINGS, "readout"], _FROM_SEEDS),
+    "discover": _challengers(
+        [*_FROM_SEEDS, "pp2vec", "bncf", "need_fit"], [*_LEANINGS, "readout"], [*_FROM_SEEDS, "bncf"]
+    ),
     "basket": _challengers([*_FROM_SEEDS, "pp2vec"], _LEANINGS, _FROM_SEEDS),
 }
 """Signals that start with next to no weight. They are tried where evidence is plenty, and kept if they earn it."""

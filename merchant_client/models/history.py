@@ -2,7 +2,7 @@
 
 from merchant_client.models.lesson import Lesson
 from merchant_client.models.popularity import reordering
-from shared.ranking.scorers import Browsing, Due, Repeats, Staples
+from shared.ranking.scorers import Browsing, Due, Lingering, Repeats, Staples
 
 BOUGHT = "Bought before"
 LOOKED_AT = "Looked at before"
@@ -38,3 +38,7 @@ def just_browsed(lesson: Lesson) -> Browsing:
 
 def browsed(lesson: Lesson) -> Browsing:
     return Browsing(source="history", reason=LOOKED_AT, half_life=30)
+
+
+def lingering(lesson: Lesson) -> Lingering:
+    return Lingering(source="history", reason=LOOKED_AT)

@@ -8,6 +8,7 @@ from shared.ranking.scorers.base import Scorer
 from shared.ranking.scorers.behaviour import Behaviour
 from shared.ranking.scorers.customers import Factors, LikelyBuyers, Lookalikes
 from shared.ranking.scorers.ecf import PaperEcf
+from shared.ranking.scorers.lingering import Lingering
 from shared.ranking.scorers.network import NetworkPairs, Readout
 from shared.ranking.scorers.priors import Prior, Range
 from shared.ranking.scorers.related import Namesakes, Neighbours
@@ -20,6 +21,7 @@ AnyScorer = Annotated[
     | Due
     | Factors
     | LikelyBuyers
+    | Lingering
     | Lookalikes
     | Namesakes
     | NeedFit
@@ -43,6 +45,7 @@ __all__ = [
     "Due",
     "Factors",
     "LikelyBuyers",
+    "Lingering",
     "Lookalikes",
     "Namesakes",
     "NeedFit",
