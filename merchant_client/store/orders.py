@@ -196,7 +196,8 @@ def _restate(
         _set_quantity(db, number, removed, 0)
     contact = stored.contact if stored.customer or not order.customer else order.contact
     after = (contact, start, stored.location or order.location, state, stated_at)
-    if after != (stored.contact, stored.at, stored.location, stored.state, stored.stated_at):
+    grown = count > len(old)  # the update then tells the store's triggers, which do not watch for new lines
+    if grown or after != (stored.contact, stored.at, stored.location, stored.state, stored.stated_at):
         db.execute(
             "UPDATE orders SET contact = ?, at = ?, location = ?, state = ?, stated_at = ? WHERE number = ?",
             [*after, number],

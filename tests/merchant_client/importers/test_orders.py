@@ -198,3 +198,13 @@ def test_an_order_that_is_not_paid_can_still_fail(shop):
     for status in ("Not paid", "Failed"):
         shop.file(f"order_id,product_id,timestamp,status\n1,tea,2026-01-05,{status}\n")
     assert shop.rows("product_id") == []
+
+
+def test_a_line_added_to_a_known_order_outdates_the_customers_kept_lists(shop):
+    file = HEAD + "1,a@x.org,tea,1,2,2026-01-05 10:00,\n2,b@x.org,jam,1,2,2026-01-06 10:00,\n"
+    shop.file(file)
+    with shop.store.writing() as db:
+        db.execute("INSERT INTO unchanged SELECT customer, 1 FROM contact")
+    shop.file(file + "1,a@x.org,jam,1,2,2026-01-05 10:00,\n")
+    with shop.store.reading() as db:
+        assert db.execute("SELECT email FROM unchanged JOIN contact USING (customer)").fetchall() == [("b@x.org",)]
