@@ -13,6 +13,7 @@ from merchant_client.models import fit_signals
 from merchant_client.models.lesson import Lesson, Network
 from shared.ranking.model import Blend
 from shared.ranking.query import Situation
+from shared.ranking.sparse import Numbers
 
 FEWEST_CASES = 30
 CASES_FOR_CHALLENGERS = 150
@@ -24,7 +25,8 @@ def learn_blends(data: ShopData, network: Network, seed: int) -> dict[Situation,
     blends = for_shop(data.sales["customer"].nunique())
     if len(later) < FEWEST_CASES or not len(past.sales):
         return blends
-    return blends | _moved(blends, past, later, network, seed) | {"visitor": _for_visitors(past, later, network, seed)}
+    for_visitors = _for_visitors(past, later, network, seed)  # first, so that its copies never lie beside the signals
+    return blends | _moved(blends, past, later, network, seed) | {"visitor": for_visitors}
 
 
 def _moved(
@@ -58,11 +60,10 @@ def _for_visitors(past: ShopData, later: pd.DataFrame, network: Network, seed: i
     if len(customers) < FEWEST_CASES or not network.tastes:
         return PRIORS["visitor"]
     fitting, no_histories = Fitting(PRIORS["visitor"]), past.before(-np.inf)
-    observed: list[Evidence] = []
-    for fold in range(VISITOR_FOLDS):
-        forgotten = customers[fold::VISITOR_FOLDS]
-        rest = past.without_customers(forgotten.tolist())
-        scorers = fit_signals(Lesson(rest, network, seed), fitting.signals)
+
+    def observe(forgotten: Numbers) -> list[Evidence]:
+        scorers = fit_signals(Lesson(past.without_customers(forgotten.tolist()), network, seed), fitting.signals)
         cases = Cases(no_histories, later[later["customer"].isin(forgotten)], network, seed)
-        observed += [fitting.observe(scores_of(scorers, case.query), case) for case in cases.of_customers()]
-    return fitting.fit(observed)
+        return [fitting.observe(scores_of(scorers, case.query), case) for case in cases.of_customers()]
+
+    return fitting.fit(each for fold in range(VISITOR_FOLDS) for each in observe(customers[fold::VISITOR_FOLDS]))

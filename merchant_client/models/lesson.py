@@ -59,7 +59,8 @@ class Lesson:
         return result
 
     def recency(self, half_life: float) -> Vector:
-        return decay(self.day, self.now, half_life * self.data.pace)
+        days, sales = self._moments
+        return decay(days, self.now, half_life * self.data.pace).repeat(sales)
 
     def votes(self, half_life: float, equality: float = 1.0) -> Vector:
         """A weight for each sale, such that a customer's add up to about one typical order of theirs.
@@ -92,6 +93,12 @@ class Lesson:
     def by_order(self, weights: Vector) -> Matrix:
         shape = int(self.order.max(initial=-1)) + 1, self.size
         return Matrix((weights.astype(np.float32), (self.order.astype(np.int32), self.product.astype(np.int32))), shape)
+
+    @cached_property
+    def _moments(self) -> tuple[Vector, Numbers]:
+        """Each run of sales at one time: its day and its length."""
+        starts = np.flatnonzero(np.diff(self.day, prepend=np.nan))
+        return self.day[starts], np.diff(starts, append=len(self.day))
 
     @cached_property
     def _by_voter(self) -> "_Cells":

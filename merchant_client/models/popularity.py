@@ -62,13 +62,14 @@ def _worth(lesson: Lesson, votes: Vector, network: Vector, part: float) -> float
     """How many of the shop's own votes the network's shares count for: as many as best foretell each customer's votes
     from everyone else's. A shop unlike the others thus takes little from them.
     """
-    cast = lesson.by_voter(votes).tocoo()
+    cast = lesson.by_voter(votes)
     cast.eliminate_zeros()
-    others = np.maximum(cast.sum(axis=0)[cast.col] - cast.data, 0)
-    all_others = np.maximum(cast.sum() - cast.sum(axis=1)[cast.row], 0)
+    others, shares = np.maximum(cast.sum(axis=0)[cast.indices] - cast.data, 0), network[cast.indices]
+    own = cast.sum(axis=1)
+    all_others = np.maximum(own.sum() - own, 0)
     steps = np.linspace(-8, 0, 17)
     worths = NETWORK_VOTES * part * np.exp(steps)
-    fits = [cast.data @ np.log((others + worth * network[cast.col]) / (all_others + worth)) for worth in worths]
+    fits = [cast.data @ np.log(others + worth * shares) - own @ np.log(all_others + worth) for worth in worths]
     return float(worths[np.argmax(fits - steps**2 / 2)])
 
 
