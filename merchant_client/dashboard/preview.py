@@ -22,7 +22,7 @@ router = APIRouter()
 
 @router.get("/preview")
 def page(visit: Visit, q: str = "", product: Annotated[str, Query(max_length=LONGEST)] = "") -> Response:
-    catalogue = visit.store.catalogue()
+    catalogue = visit.agent.shop().catalogue
     if chosen := catalogue.only(catalogue.numbers([product])).products:
         requests = {
             "Similar products": ShopRequest(kind="similar", products=[product]),
@@ -49,7 +49,7 @@ def for_customer(visit: Visit) -> Response:
         "Picked for them": ShopRequest(customer=customer),
         "New to them": ShopRequest(customer=customer, kind="discover"),
     }
-    return _show(visit, who, requests, bought=_latest_purchases(visit.store, customer))
+    return _show(visit, who, requests, bought=_latest_purchases(visit, customer))
 
 
 def _show(visit: Visit, title: str, requests: dict[str, ShopRequest], **more: object) -> Response:
@@ -70,10 +70,11 @@ def _someone(store: Store) -> str:
     raise UserError("none of your orders names a customer")
 
 
-def _latest_purchases(store: Store, customer: Customer) -> list[tuple[str, datetime]]:
-    if (number := store.find_customer(customer)) is None:
+def _latest_purchases(visit: Visit, customer: Customer) -> list[tuple[str, datetime]]:
+    if (number := visit.store.find_customer(customer)) is None:
         return []
-    history, products = store.history(number), store.catalogue().products
+    labels = visit.agent.shop().catalogue.labels
+    history = visit.store.history(number, len(labels))
     bought = history.action == Action.PURCHASE
     latest = list(zip(history.product[bought], history.day[bought], strict=True))[::-1][:LATEST_PURCHASES]
-    return [(products[n].name or products[n].id, datetime.fromtimestamp(day * DAY, UTC)) for n, day in latest]
+    return [(labels[n], datetime.fromtimestamp(day * DAY, UTC)) for n, day in latest]

@@ -17,7 +17,7 @@ router = APIRouter()
 
 @router.get("/rules")
 def page(visit: Visit, q: str = "") -> Response:
-    catalogue = visit.store.catalogue()
+    catalogue = visit.agent.shop().catalogue
     return visit.show(
         "rules",
         rules=visit.store.policy(),
