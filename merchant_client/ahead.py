@@ -8,12 +8,12 @@ from typing import get_args
 from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
-from merchant_client.artefacts import Ahead
-from merchant_client.network.link import open_link
+from merchant_client.artefacts import Ahead, ShopModel
 from merchant_client.serving import Edition
 from merchant_client.shop import Shop, named
 from merchant_client.store import Store
 from shared.errors import WouldWaitError
+from shared.files import version_of
 from shared.identity import IdentityField
 from shared.ranking.query import Query
 from shared.ranking.request import Kind, ListRequest
@@ -31,7 +31,7 @@ ORDER BY max((SELECT max(at) FROM orders WHERE contact = contact.number)) DESC L
 def prepare(store: Store) -> None:
     """Does nothing if they are there and still hold. It asks the network for nothing."""
     with FileLock(store.home / "ahead.lock"), threadpool_limits(1):
-        shop = Shop(store, open_link(store))
+        shop = Shop(store)
         if not ((edition := shop.edition).lacks_lists and edition.trained):
             return
         stamp = secrets.randbits(62)
@@ -47,7 +47,7 @@ def prepare(store: Store) -> None:
         lists["similar"] = Shortlists.of(_for_products(edition))
         ahead = Ahead(lists=lists, fingerprint=edition.recommender.fingerprint, stamp=stamp)
         with FileLock(store.home / "training.lock"):
-            if shop.serving.file_stamp() == edition.file_stamp:
+            if version_of(str(store.home / ShopModel.file)) == edition.file_version:
                 edition.trained.model_copy(update={"ahead": ahead}).keep(store.home)
 
 

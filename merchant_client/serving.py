@@ -1,7 +1,6 @@
 """What a shop serves from. It follows the store and the model's file, so that a change shows in the next list."""
 
 import logging
-import os
 import threading
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +13,7 @@ from merchant_client.counters import product_counters
 from merchant_client.store import Store
 from shared.catalogue import Catalogue
 from shared.errors import WouldWaitError
+from shared.files import FileVersion, version_of
 from shared.packing import UnreadableError
 from shared.ranking.model import Blend, Model
 from shared.ranking.pipeline import Recommender
@@ -22,8 +22,6 @@ from shared.ranking.scorers import Namesakes, Range, Repeats
 
 log = logging.getLogger(__name__)
 
-FileStamp = tuple[int, int] | None
-
 
 @dataclass(frozen=True)
 class Edition:
@@ -31,7 +29,7 @@ class Edition:
 
     trained: ShopModel | None
     recommender: Recommender
-    file_stamp: FileStamp
+    file_version: FileVersion
     catalogue_revision: int
     counted_at: int | None
     """For the behaviour method, whose list for guests changes with every event: the store's revision."""
@@ -52,20 +50,13 @@ class Serving:
         self._store, self._file = store, str(store.home / ShopModel.file)
         self._lock = threading.RLock()
         self._trained: ShopModel | None = None
-        self._loaded: FileStamp = None
+        self._loaded: FileVersion = None
         self._edition: Edition | None = None
-
-    def file_stamp(self) -> FileStamp:
-        try:
-            status = os.stat(self._file)  # noqa: PTH116 (each list pays for this)
-        except FileNotFoundError:
-            return None
-        return status.st_ino, status.st_mtime_ns
 
     def trained(self) -> ShopModel | None:
         with self._lock:
-            if (stamp := self.file_stamp()) != self._loaded:
-                self._loaded = stamp
+            if (version := version_of(self._file)) != self._loaded:
+                self._loaded = version
                 try:
                     self._trained = ShopModel.find(self._store.home)
                 except UnreadableError as error:
@@ -83,7 +74,11 @@ class Serving:
 
     def _if_current(self, catalogue_revision: int) -> Edition | None:
         edition = self._edition
-        if edition and edition.catalogue_revision == catalogue_revision and edition.file_stamp == self.file_stamp():
+        if (
+            edition
+            and edition.catalogue_revision == catalogue_revision
+            and edition.file_version == version_of(self._file)
+        ):
             return edition if edition.counted_at is None or edition.counted_at == self._store.revision() else None
         return None
 

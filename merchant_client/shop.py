@@ -1,7 +1,7 @@
 """A shop's lists: from a request to the customer's history and taste, and through the pipeline."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from merchant_client.artefacts import ShopModel
@@ -31,15 +31,22 @@ class Shop:
     """An order, a product or a training shows in the next list."""
 
     def __init__(self, store: Store, link: "Link | None" = None) -> None:
-        self._store, self._link, self.serving = store, link, Serving(store)
+        """Without a `link`, that of the shop's own membership is opened if a list needs it."""
+        self._store, self._given_link, self._serving = store, link, Serving(store)
+
+    @cached_property
+    def _link(self) -> "Link | None":
+        from merchant_client.network.link import open_link  # slow to import
+
+        return self._given_link or open_link(self._store)
 
     @property
     def model(self) -> ShopModel | None:
-        return self.serving.trained()
+        return self._serving.trained()
 
     @property
     def edition(self) -> Edition:
-        return self.serving.edition(self._store.catalogue_revision())
+        return self._serving.edition(self._store.catalogue_revision())
 
     @property
     def catalogue(self) -> Catalogue:
@@ -51,7 +58,7 @@ class Shop:
         Without `wait`, a list that needs the coordinator or a model to be loaded raises WouldWaitError.
         """
         revision, number, stamp = self._store.glance(customer := request.customer)
-        edition = self.serving.edition(revision, wait)
+        edition = self._serving.edition(revision, wait)
         if request.products or request.exclude:
             request = self._with_current_ids(request, edition.recommender.catalogue)
         items = None if plain else self._kept(edition, request, number, stamp)

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import chain, count
@@ -14,7 +15,7 @@ from sqlmodel import Session, col, delete, func, select
 from server import published
 from server.store import Store, network
 from server.tables import AccessKey, Handle, Invite, Shop, now
-from shared.errors import UserError
+from shared.errors import UserError, WouldWaitError
 from shared.federation.flower import fleet
 from shared.membership import Application, Invitation, StorefrontScope, Terms, Welcome
 from shared.web.keys import digest
@@ -96,6 +97,7 @@ def join(store: Store, token_digest: str, application: Application, token_key: b
 
 
 def authenticate(store: Store, key_digest: str, *scopes: str) -> Shop:
+    asked = time.monotonic()
     with store.reading() as session:
         found = session.exec(
             select(Shop, AccessKey.scope).join(AccessKey).where(AccessKey.digest == key_digest)
@@ -104,7 +106,16 @@ def authenticate(store: Store, key_digest: str, *scopes: str) -> Shop:
         raise UserError("this key is unknown, or its shop is no longer in the network", 401)
     if found[1] not in scopes:
         raise UserError(f"this needs a key of scope {' or '.join(scopes)}", 403)
+    store.authenticated[key_digest, found[1]] = found[0], asked
     return found[0]
+
+
+def recently_authenticated(store: Store, key_digest: str, scope: str) -> Shop:
+    """Without asking the database. A key that another process revokes is thus good for a second more at most."""
+    shop, when = store.authenticated.get((key_digest, scope), (None, 0))
+    if shop is None or time.monotonic() > when + 1:
+        raise WouldWaitError
+    return shop
 
 
 def add_backend_key(store: Store, shop: Shop, key_digest: str, scope: StorefrontScope) -> None:

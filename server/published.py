@@ -13,8 +13,9 @@ from filelock import FileLock
 
 from server.snapshot import Snapshot
 from server.store import Store
+from shared.errors import WouldWaitError
 from shared.federation.commons import PairTables
-from shared.files import write_atomically
+from shared.files import version_of, write_atomically
 from shared.membership import Amendment, Message
 from shared.packing import UnreadableError
 
@@ -98,11 +99,18 @@ class Serving:
 
     def __init__(self, home: Path) -> None:
         self._home, self._lock = home, threading.Lock()
+        self._files = {name: str(home / name) for name in (FILE, AMENDMENTS)}
         self._versions: dict[str, object] = {}
         self._snapshot: Snapshot | None = None
         self._amendments: dict[str, Amendment] = {}
 
-    def current(self) -> Snapshot | None:
+    def current(self, wait: bool = True) -> Snapshot | None:
+        if not wait:
+            if self._lock.locked() or any(
+                version_of(file) != self._versions.get(name) for name, file in self._files.items()
+            ):
+                raise WouldWaitError
+            return self._snapshot if self._versions.get(FILE) else None
         with self._lock:
             applied = self._amendments
             if self._has_changed(AMENDMENTS):  # first, as they are deleted only once the snapshot holds them
@@ -115,12 +123,7 @@ class Serving:
             return self._snapshot if self._versions[FILE] else None
 
     def _has_changed(self, name: str) -> bool:
-        before = self._versions.get(name)
-        try:
-            file = (self._home / name).stat()
-            self._versions[name] = file.st_ino, file.st_mtime_ns, file.st_size
-        except FileNotFoundError:
-            self._versions[name] = None
+        before, self._versions[name] = self._versions.get(name), version_of(self._files[name])
         return self._versions[name] != before
 
 

@@ -6,7 +6,9 @@ a busy storefront cannot leave its shop without tokens for a round.
 
 import hashlib
 import secrets
+import threading
 import time
+from collections import defaultdict
 from datetime import timedelta
 from typing import Literal
 
@@ -15,7 +17,7 @@ from sqlmodel import select
 from server.members import current
 from server.store import Store
 from server.tables import Shop, now
-from shared.errors import UserError
+from shared.errors import UserError, WouldWaitError
 
 PERIOD = timedelta(days=30)
 FILTER_BYTES = 1 << 24
@@ -45,7 +47,7 @@ def spend(store: Store, shop: Shop, counter: Counter, amount: int) -> bool:
 def change(store: Store, name: str, quota: int) -> None:
     with store.writing() as session:
         if not (shop := session.exec(select(Shop).where(Shop.name == name)).first()):
-            raise UserError(f"no shop is named {name}: `status` lists them")
+            raise UserError(f"no shop named {name} has joined: `status` lists them")
         shop.quota = quota
 
 
@@ -56,10 +58,12 @@ class Lookups:
     """
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._lock = store, threading.Lock()
+        self._drawn: dict[int | None, int] = defaultdict(int)
+        self._unused: dict[int | None, int] = defaultdict(int)
         self._renew()
 
-    def allow(self, shop: Shop, pseudonym: str) -> bool:
+    def allow(self, shop: Shop, pseudonym: str, wait: bool = True) -> bool:
         if time.monotonic() > self._expires:
             self._renew()
         key, seen = self._filter
@@ -67,12 +71,32 @@ class Lookups:
         bits = [divmod(number % (8 * FILTER_BYTES), 8) for number in memoryview(hashed).cast("I")]
         if all(seen[byte] >> bit & 1 for byte, bit in bits):
             return True
-        if not spend(self._store, shop, "lookups", 1):
-            return False
+        while not self._take(shop):
+            if not wait:
+                raise WouldWaitError
+            if not self._draw(shop):
+                return False
         for byte, bit in bits:
             seen[byte] |= 1 << bit
         return True
 
+    def _take(self, shop: Shop) -> bool:
+        with self._lock:
+            if taken := self._unused[shop.id] > 0:
+                self._unused[shop.id] -= 1
+            return taken
+
+    def _draw(self, shop: Shop) -> bool:
+        """A busy shop draws on its quota in blocks, so the count may be ahead by a hundredth, and is never behind."""
+        for amount in dict.fromkeys([1 + self._drawn[shop.id] // 100, 1]):
+            if spend(self._store, shop, "lookups", amount):
+                with self._lock:
+                    self._drawn[shop.id] += amount
+                    self._unused[shop.id] += amount
+                return True
+        return False
+
     def _renew(self) -> None:
         self._filter = secrets.token_bytes(32), bytearray(FILTER_BYTES)
+        self._drawn.clear()
         self._expires = time.monotonic() + FILTER_SECONDS

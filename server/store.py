@@ -28,6 +28,8 @@ class Store:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.engine = open_database(url or os.environ.get("DATABASE_URL") or sqlite_url(home), MIGRATIONS)
         self._reader = read_only(self.engine)
+        self.authenticated: dict[tuple[str, str], tuple[Shop, float]] = {}
+        """By a key's digest and scope: its shop, and when that was read. Any write by this process empties it."""
 
     def reading(self) -> Session:
         return Session(self._reader)
@@ -38,6 +40,7 @@ class Store:
         with Session(self.engine, expire_on_commit=False) as session, session.begin():
             session.exec(select(Network.id).with_for_update())
             yield session
+        self.authenticated.clear()
 
     def set_up(self, url: str, authorities: str, field: LinkField | None) -> None:
         """Create the network, or record its current address."""

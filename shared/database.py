@@ -5,17 +5,18 @@ This module is the Alembic environment for all of them.
 """
 
 import sqlite3
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, OperationalError
 
+from shared import sqlite
 from shared.errors import UserError
 
-BUSY_SECONDS = 120
 _MIGRATION_LOCK = 0x48696768  # names our advisory lock in PostgreSQL
 
 
@@ -57,19 +58,13 @@ def _name_the_cause(context: ExceptionContext) -> None:
         return
     if not isinstance(error, sqlite3.Error):  # its text names the database's host
         raise UserError(f"cannot use the database: {type(error).__name__}", 503) from error
-    if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")):
-        raise UserError(f"cannot use the database: {error}", 503) from error
+    sqlite.name_the_cause(error, "the database")
 
 
 def _sqlite(url: str) -> Engine:
-    engine = create_engine(url, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}, max_overflow=-1)
-    path = Path(engine.url.database or "")
+    path = Path(make_url(url).database or "")
+    engine = create_engine(url, creator=partial(sqlite.connect, path), max_overflow=-1)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: Any) -> None:
-        for setting in ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON", "temp_store = MEMORY"):
-            connection.execute(f"PRAGMA {setting}")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
@@ -80,18 +75,16 @@ def _sqlite(url: str) -> Engine:
     with FileLock(f"{path}.lock", mode=0o600):  # SQLite refuses, rather than waits, when two switch to WAL at once
         if not path.exists():
             path.touch(mode=0o600)
-        connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
         try:
-            connection.execute("PRAGMA journal_mode = WAL")
+            with closing(sqlite.connect(path)) as connection:
+                connection.execute("PRAGMA journal_mode = WAL")
         except sqlite3.Error as error:
             raise UserError(f"cannot open the database {path}: {error}") from error
-        finally:
-            connection.close()
     return engine
 
 
 def _upgrade(engine: Engine, migrations: Path) -> None:
-    revisions = sorted(file.name[:4] for file in migrations.rglob("[0-9][0-9][0-9][0-9]*.py"))
+    revisions = sqlite.revisions(migrations)
     with read_only(engine).connect() as connection:
         exists = inspect(connection).has_table("alembic_version")
         current = connection.scalar(text("SELECT version_num FROM alembic_version")) if exists else None

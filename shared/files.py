@@ -49,3 +49,15 @@ def _delete_abandoned_drafts(path: Path) -> None:
         with suppress(OSError):
             if draft.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
                 draft.unlink()
+
+
+FileVersion = tuple[int, int, int] | None
+
+
+def version_of(file: str) -> FileVersion:
+    """It differs once the file has been replaced. None if there is no such file."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 (every list asks, and a Path takes twice as long)
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -66,7 +66,6 @@ def recommend(
 ) -> None:
     """Show a list: a customer's, a basket's, a product's or, with no options, a stranger's."""
     from merchant_client import lists
-    from merchant_client.network.link import open_link
     from merchant_client.shop import Shop
     from merchant_client.store import Store
 
@@ -83,7 +82,7 @@ def recommend(
         request = lists.checked(
             store, given, kind=kind, products=basket or ([similar] if similar else []), n=n, category=category
         )
-        shop = Shop(store, open_link(store))
+        shop = Shop(store)
         if shop.model is None:
             cli.progress("The shop has no model yet, so this list goes by names and history alone: run `train`.")
         if out:

@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 
 from merchant_client.network.membership import Membership
 from merchant_client.store import Store
+from merchant_client.store.sql import scalar
 from merchant_client.store.tables import SlotToken
 from shared.database import read_only
 from shared.errors import UserError
@@ -83,8 +84,8 @@ class Link:
         """
         name, token = self._pseudonym(identity), None
         with suppress(Exception):  # a list is due whatever went wrong
-            with Session(read_only(self._store.engine)) as session:
-                token = session.exec(select(SlotToken.token).where(SlotToken.pseudonym == name)).first()
+            with self._store.glancing as db:
+                token = scalar(db, "SELECT token FROM slot_token WHERE pseudonym = ?", name)
             if token is None:
                 token = self._remembered(name)
                 if customer is not None:

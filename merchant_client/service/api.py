@@ -16,6 +16,7 @@ from merchant_client.store import Store
 from shared.errors import UserError
 from shared.ranking.request import Answer, ShopRequest
 from shared.web.app import MEGABYTE, KeyDigest, make_api
+from shared.web.shortcut import Shortcut
 
 REQUESTS_A_MINUTE = 60_000
 MAX_ROWS = 100_000
@@ -48,10 +49,16 @@ def make_app(store: Store, shop: Callable[[], Shop], origins: Sequence[str] = ()
     @app.post("/v1/recommendations")
     def recommendations(secret: Annotated[bool, Depends(has_secret)], request: ShopRequest | None = None) -> Answer:
         """A list of products. With a public key, the customer can be named by `visitor_id` alone."""
-        request = request or ShopRequest()
+        return answer(secret, request or ShopRequest(), wait=True)
+
+    def answer(secret: bool, request: ShopRequest, wait: bool) -> Answer:
         if not secret and request.customer and request.customer.model_dump(exclude={"visitor_id"}, exclude_none=True):
             raise UserError("a named customer's list needs a secret key", 403)
-        return meter.recommend(request, trusted=secret)
+        return meter.recommend(request, secret, wait)
+
+    app.state.shortcuts.append(
+        Shortcut("/v1/recommendations", ShopRequest, lambda key, request: answer(has_secret(key), request, wait=False))
+    )
 
     @app.post("/v1/events")
     def events(secret: Annotated[bool, Depends(has_secret)], rows: Rows) -> Report:

@@ -25,7 +25,7 @@ class Contact:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.membership: Membership | None = None
-        self.shop = Shop(store, None)
+        self.shop = Shop(store)
         """What answers requests: replaced when the network comes or goes."""
         self.round: int | None = None
         """The round that the coordinator has called this shop to."""

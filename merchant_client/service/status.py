@@ -71,7 +71,7 @@ class Status(BaseModel):
 
 
 def read_status(store: Store, shop: Shop | None = None) -> Status:
-    model, membership, training = (shop or Shop(store, None)).model, Membership.find(store.home), None
+    model, membership, training = (shop or Shop(store)).model, Membership.find(store.home), None
     if model is not None:
         training = Training(
             trained_at=model.trained_at, round=model.round, up_to_date=model.revision == store.revision()

@@ -1,60 +1,75 @@
-"""Plain sqlite3 connections from the store's pool."""
+"""Plain sqlite3 connections to the store."""
 
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import cast
-
-from sqlalchemy import Engine, PoolProxiedConnection
+from contextlib import contextmanager
+from pathlib import Path
 
 from merchant_client.store.sql import Db
-from shared.errors import UserError
+from shared.sqlite import connect, name_the_cause
+
+MOST_IDLE = 4
+_WHAT = "the shop's database"
 
 
-@contextmanager
-def pooled(engine: Engine) -> Iterator[Db]:
-    with closing(engine.raw_connection()) as connection:  # the pool rolls back what is left open
+class Pool:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._idle: list[Db] = []
+
+    @contextmanager
+    def connection(self) -> Iterator[Db]:
+        """What is left uncommitted is rolled back."""
         try:
-            yield cast(Db, connection.driver_connection)
+            db = self.take()
+            try:
+                yield db
+            finally:
+                db.rollback()
+                self._idle.append(db)
+                self.close(keep=MOST_IDLE)
         except sqlite3.OperationalError as error:
-            _name_the_cause(error)
+            name_the_cause(error, _WHAT)
             raise
+
+    def take(self) -> Db:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return connect(self._path)
+
+    def close(self, keep: int = 0) -> None:
+        while len(self._idle) > keep:
+            self.take().close()
 
 
 class Glancing:
     """One connection that threads take turns with, for short reads outside any transaction.
 
-    Fetching one from the pool takes longer than such a read.
+    Borrowing one from the pool takes as long as such a read.
     """
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self._lock = engine, threading.RLock()
-        self._held: tuple[PoolProxiedConnection, Db] | None = None
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._lock = pool, threading.RLock()
+        self._db: Db | None = None
 
     def __enter__(self) -> Db:
         self._lock.acquire()
         try:
-            if self._held is None:
-                connection = self._engine.raw_connection()
-                self._held = connection, cast(Db, connection.driver_connection)
+            self._db = self._db or self._pool.take()
         except BaseException:
             self._lock.release()
             raise
-        return self._held[1]
+        return self._db
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._lock.release()
         if isinstance(error, sqlite3.OperationalError):
-            _name_the_cause(error)
+            name_the_cause(error, _WHAT)
 
     def close(self) -> None:
         with self._lock:
-            if self._held:
-                self._held[0].close()
-            self._held = None
-
-
-def _name_the_cause(error: sqlite3.OperationalError) -> None:
-    if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")):
-        raise UserError(f"cannot use the shop's database: {error}", 503) from error
+            if self._db:
+                self._db.close()
+            self._db = None

@@ -3,27 +3,29 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
-from sqlalchemy import URL
 
 from merchant_client.store import customers, erasure
-from merchant_client.store.connections import Glancing, pooled
+from merchant_client.store.connections import Glancing, Pool
 from merchant_client.store.settings import Settings
 from merchant_client.store.sql import ANY, DAY, Db, listed, scalar
 from merchant_client.store.tables import NAMES, SOLD
 from shared.catalogue import Catalogue, Product
-from shared.database import open_database
 from shared.errors import UserError
 from shared.identity import IdentityField
 from shared.ranking.history import Action, History
 from shared.ranking.policy import Policy
 from shared.ranking.request import Customer
+from shared.sqlite import is_ready
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -68,13 +70,26 @@ class Store:
     """Creates or opens `home/shop.db`. Any number of threads and processes may use it at once."""
 
     def __init__(self, home: Path) -> None:
-        self.home = home
-        self.engine = open_database(URL.create("sqlite", database=str(home / "shop.db")).render_as_string(), MIGRATIONS)
-        self.glancing = Glancing(self.engine)
+        self.home, self._path = home, home / "shop.db"
+        self._pool = Pool(self._path)
+        self.glancing = Glancing(self._pool)
+        if not is_ready(self._path, MIGRATIONS):
+            self.engine.dispose()
+
+    @cached_property
+    def engine(self) -> "Engine":
+        """For the ORM, which lists and imports do without. Opening it creates the tables or brings them up to date."""
+        from sqlalchemy import URL
+
+        from shared.database import open_database
+
+        return open_database(URL.create("sqlite", database=str(self._path)).render_as_string(), MIGRATIONS)
 
     def close(self) -> None:
         self.glancing.close()
-        self.engine.dispose()
+        self._pool.close()
+        if "engine" in vars(self):
+            self.engine.dispose()
 
     def __enter__(self) -> Self:
         return self
@@ -85,7 +100,7 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Db]:
         """A connection that sees one state of the store throughout, and waits for no writer."""
-        with pooled(self.engine) as db:
+        with self._pool.connection() as db:
             db.execute("BEGIN")
             yield db
 
@@ -101,7 +116,7 @@ class Store:
     @contextmanager
     def noting(self) -> Iterator[Db]:
         """A transaction for what no model learns from, so that it calls for no training."""
-        with pooled(self.engine) as db:
+        with self._pool.connection() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
             db.commit()
@@ -172,25 +187,20 @@ class Store:
 
     def identities(self, field: IdentityField) -> dict[int, str]:
         """One normalised identity for each customer who has that field."""
-        with pooled(self.engine) as db:
+        with self._pool.connection() as db:
             return customers.chosen(db, field)
 
     def declined_marketing(self) -> set[int]:
-        with pooled(self.engine) as db:
+        with self._pool.connection() as db:
             return {customer for customer, accepts in customers.marketing(db).items() if not accepts}
 
     def may_look_up(self, customer: Customer) -> bool:
         """Whether the network may be asked about them: not if they opted out, or were forgotten and are not back."""
         with self.glancing as db:
             names = names_of(db, customer)
-            refusal = f"SELECT 1 FROM contact WHERE customer IN {ANY} AND opt_out"
-            return not (
-                scalar(db, refusal, listed(customers.find(db, names)))
-                or (
-                    customers.forgotten(db, [*names, *customers.regionless(customer.phone)])
-                    and not any(customers.find(db, names))
-                )
-            )
+            if known := list(customers.find(db, names)):
+                return not any(scalar(db, "SELECT 1 FROM contact WHERE customer = ? AND opt_out", n) for n in known)
+            return not customers.forgotten(db, [*names, *customers.regionless(customer.phone)])
 
     def forget(self, customer: Customer) -> bool:
         """Erase a customer from the database's files, and keep out their rows so far. False if they were unknown.
@@ -204,7 +214,7 @@ class Store:
         return known
 
     def wipe_deleted(self) -> None:
-        with pooled(self.engine) as db:
+        with self._pool.connection() as db:
             db.execute("VACUUM")  # pages keep stale copies of rows that moved, which secure_delete does not reach
             if scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)"):
                 raise UserError("the rows are removed, but a reader kept the log from being wiped: try again", 503)

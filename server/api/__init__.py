@@ -23,7 +23,9 @@ def make_worker_app(store: Store, origins: Sequence[str] = ()) -> FastAPI:
 
     limits = {PREFIX: MAX_BODY_BYTES, "/v1/membership/amendment": membership.MAX_AMENDMENT_BYTES}
     app = make_api("Highstreet network API", origins, limits, check_ready=check_ready)
-    app.include_router(lists.routes(store, TokenIssuer(store.token_seed())))
+    router, shortcut = lists.routes(store, TokenIssuer(store.token_seed()))
+    app.include_router(router)
+    app.state.shortcuts.append(shortcut)
     app.state.metrics.register(NetworkMetrics(store))
     return app
 

@@ -16,6 +16,7 @@ from shared.federation.tokens import TokenIssuer
 from shared.ranking.request import Answer, ListRequest, Strict, Text
 from shared.web import widget
 from shared.web.app import KeyDigest
+from shared.web.shortcut import Shortcut
 
 
 class Pseudonymous(Strict):
@@ -46,7 +47,7 @@ class Offers(BaseModel):
     items: list[Offer]
 
 
-def routes(store: Store, issuer: TokenIssuer) -> APIRouter:
+def routes(store: Store, issuer: TokenIssuer) -> tuple[APIRouter, Shortcut]:
     router, serving, lookups = APIRouter(prefix="/v1"), published.serving(store.home), Lookups(store)
 
     def caller(key: KeyDigest) -> Shop:
@@ -55,27 +56,33 @@ def routes(store: Store, issuer: TokenIssuer) -> APIRouter:
     def page_or_caller(key: KeyDigest) -> Shop:
         return members.authenticate(store, key, "coordinator-public", "coordinator")
 
-    def latest() -> Snapshot:
-        if (snapshot := serving.current()) is None:
+    def latest(wait: bool = True) -> Snapshot:
+        if (snapshot := serving.current(wait)) is None:
             raise UserError("this shop has no storefront here until it has taken part in a round", 404)
         return snapshot
 
     def answer(shop: Shop, request: ListRequest, token: bytes | None) -> Answer:
         return Answer(items=latest().recommend(shop.handle, request, token))
 
-    def token_for(shop: Shop, customer: Pseudonymous | None, response: Response) -> bytes | None:
+    def token_for(shop: Shop, customer: Pseudonymous | None, response: Response | None) -> bytes | None:
+        """Without a `response`, it does not wait for the database."""
         if not (customer and customer.pseudonym):
             return None
-        if lookups.allow(shop, pseudonym := customer.pseudonym.lower()):
+        if lookups.allow(shop, pseudonym := customer.pseudonym.lower(), wait=response is not None):
             return issuer.token(pseudonym)
+        assert response
         response.headers["Highstreet-Quota"] = "exhausted"
         return None
 
     @router.post("/recommendations")
     def recommendations(shop: Annotated[Shop, Depends(caller)], request: NetworkRequest, response: Response) -> Answer:
         """A list from the key's shop: personal for a customer known anywhere in the network."""
-        token = token_for(shop, request.customer, response)
-        return answer(shop, ListRequest(**request.model_dump(exclude={"customer"})), token)
+        return answer(shop, request, token_for(shop, request.customer, response))
+
+    def at_once(key: str, request: NetworkRequest) -> Answer:
+        shop, snapshot = members.recently_authenticated(store, key, "coordinator"), latest(wait=False)
+        token = token_for(shop, request.customer, None)
+        return Answer(items=snapshot.recommend(shop.handle, request, token))
 
     @router.post("/network/recommendations")
     def network_recommendations(
@@ -100,4 +107,4 @@ def routes(store: Store, issuer: TokenIssuer) -> APIRouter:
         shown = catalogue.only(catalogue.numbers(item.product_id for item in items))
         return widget.cards(Answer(items=items), shown.products)
 
-    return router
+    return router, Shortcut("/v1/recommendations", NetworkRequest, at_once)

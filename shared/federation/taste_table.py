@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from shared.packing import Floats, Packed
+from shared.packing import Floats, Ints, Packed
 
 TASTE = 64
 """The dimensions of a taste."""
@@ -18,6 +19,7 @@ WIDTH = TASTE + MARK
 SLOTS_PER_ENTRY = 4
 MAX_SLOTS = 600_000
 """A table is at most 192 MB. Past 150,000 entries, collisions begin to blur it."""
+_MEAN = np.full(MARK, 1 / MARK, np.float32)
 
 
 def slots_for(entries: int) -> int:
@@ -25,12 +27,25 @@ def slots_for(entries: int) -> int:
 
 
 class TasteTable(Packed):
+    """Most slots are empty, so only the others are held, sent and stored."""
+
     salt: bytes
-    cells: Floats
+    slots: int = Field(ge=2, le=MAX_SLOTS)
+    filled: Ints
+    """The slots that hold anything, in order."""
+    rows: Floats
+
+    def __init__(self, cells: NDArray[np.floating] | None = None, **fields: Any) -> None:
+        """`cells`, a row for every slot, stands for `slots`, `filled` and `rows`."""
+        if cells is not None:
+            filled = np.flatnonzero(cells.any(axis=1))
+            fields |= {"slots": len(cells), "filled": filled, "rows": cells[filled]}
+        super().__init__(**fields)
 
     @model_validator(mode="after")
     def _has_slots(self) -> Self:
-        if self.cells.ndim != 2 or self.cells.shape[1] != WIDTH or len(self.cells) < 2:
+        in_order = self.filled.ndim == 1 and (np.diff(self.filled, prepend=-1, append=self.slots) > 0).all()
+        if not in_order or self.rows.shape != (len(self.filled), WIDTH):
             raise ValueError("not the shape of a taste table")
         return self
 
@@ -38,12 +53,23 @@ class TasteTable(Packed):
     def of(cls, tokens: Sequence[bytes], tastes: NDArray[np.floating], salt: bytes, slots: int) -> Self:
         """One shop's part: each taste and its mark added into two slots, with a sign for each."""
         places, signs, marks = _draw(tokens, salt, slots)
-        cells = np.zeros((slots, WIDTH), np.float32)
-        np.add.at(cells, places, np.concatenate([signs * tastes[:, None, :], marks], axis=2))
-        return cls(salt=salt, cells=cells)
+        filled, where = np.unique(places, return_inverse=True)
+        rows = np.zeros((len(filled), WIDTH), np.float32)
+        np.add.at(rows, where, np.concatenate([signs * tastes[:, None, :], marks], axis=2))
+        return cls(salt=salt, slots=slots, filled=filled, rows=rows)
+
+    @cached_property
+    def cells(self) -> Floats:
+        cells = np.zeros((self.slots, WIDTH), np.float32)
+        cells[self.filled] = self.rows
+        return cells
 
     def without(self, part: "TasteTable") -> "TasteTable":
-        return TasteTable(salt=self.salt, cells=self.cells - part.cells)
+        filled = np.union1d(self.filled, part.filled)
+        rows = np.zeros((len(filled), WIDTH), np.float32)
+        rows[np.searchsorted(filled, self.filled)] = self.rows
+        rows[np.searchsorted(filled, part.filled)] -= part.rows
+        return TasteTable(salt=self.salt, slots=self.slots, filled=filled, rows=rows)
 
     def read(self, tokens: Sequence[bytes]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Each token's taste, and whether the table holds one at all.
@@ -52,14 +78,14 @@ class TasteTable(Packed):
         the collisions in it, and the cleaner slot is trusted more.
         """
         places, signs, marks = _draw(tokens, self.salt, len(self.cells))
-        cells = self.cells[places]
+        cells = self.cells.take(places, axis=0)
         agreement = cells[..., TASTE:] * marks
-        entries, collisions = agreement.mean(axis=2), agreement.var(axis=2)
+        entries = agreement @ _MEAN
+        collisions = np.square(agreement - entries[..., None]) @ _MEAN
         trust = 1 / (collisions + 0.01)
         trust /= trust.sum(axis=1, keepdims=True)
         known = ((trust * entries).sum(axis=1) > 0.5) & (entries > 0.5 - np.sqrt(collisions) / 2).all(axis=1)
-        tastes = (cells[..., :TASTE] * signs * trust[..., None]).sum(axis=1) * known[:, None]
-        return tastes, known
+        return ((signs[..., 0] * trust * known[:, None])[:, None] @ cells[..., :TASTE])[:, 0], known
 
     def taste(self, token: bytes) -> NDArray[np.float32] | None:
         tastes, known = self.read([token])

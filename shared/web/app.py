@@ -4,6 +4,7 @@ import errno
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -14,7 +15,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -22,6 +22,7 @@ from shared.errors import UserError
 from shared.web import widget
 from shared.web.keys import digest
 from shared.web.rates import RateLimit
+from shared.web.shortcut import Shortcuts
 
 MEGABYTE = 1 << 20
 PROBLEM = "application/problem+json"
@@ -42,7 +43,9 @@ async def _key_digest(
 ) -> str:
     if given is None:
         raise UserError("send a key in the header 'Authorization: Bearer KEY'", 401)
-    request.app.state.rate_limit.count(key := digest(given.credentials))
+    key = digest(given.credentials)
+    if not request.scope.get("counted"):
+        request.app.state.rate_limit.count(key)
     return key
 
 
@@ -56,8 +59,9 @@ def make_api(
     requests_a_minute: int = 12_000,
     check_ready: Callable[[], object] = lambda: None,
 ) -> FastAPI:
-    """`body_limits` are bytes by path prefix; other paths get a megabyte. `app.state.metrics` takes collectors.
+    """`body_limits` are bytes by path prefix; other paths get a megabyte.
 
+    `app.state.metrics` takes collectors, and `app.state.shortcuts` a `Shortcut` for each of the busiest routes.
     `check_ready` raises a UserError while the service cannot do its work.
     """
     refusal = {"description": "A problem document", "content": {PROBLEM: {"schema": Problem.model_json_schema()}}}
@@ -69,6 +73,8 @@ def make_api(
     prometheus.ProcessCollector(registry=registry)
     for kind in (UserError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
+    app.state.shortcuts = []
+    app.add_middleware(Shortcuts, shortcuts=app.state.shortcuts, rate_limit=app.state.rate_limit)
     app.add_middleware(_Bounded, limits=body_limits)
     app.add_middleware(_Observed, registry=registry)
     app.add_middleware(_CrossOrigin, origins=origins)
@@ -134,11 +140,15 @@ class _Bounded:
     """Refuses a body past its limit: at once if its length is declared, else as soon as that much has arrived."""
 
     def __init__(self, app: ASGIApp, limits: Mapping[str, int]) -> None:
-        self._app, self._limits = app, limits
+        @lru_cache
+        def limit(path: str) -> tuple[int, str]:
+            size = next((size for prefix, size in limits.items() if path.startswith(prefix)), MEGABYTE)
+            return size, f"the body is over the limit of {size // MEGABYTE} MB"
+
+        self._app, self._limit = app, limit
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit = next((size for prefix, size in self._limits.items() if scope["path"].startswith(prefix)), MEGABYTE)
-        refusal, received = f"the body is over the limit of {limit // MEGABYTE} MB", 0
+        (limit, refusal), received = self._limit(scope["path"]), 0
 
         async def counted() -> Message:
             nonlocal received
@@ -148,7 +158,7 @@ class _Bounded:
                 raise HTTPException(413, refusal)
             return message
 
-        too_long = int(Headers(scope=scope).get("Content-Length", 0)) > limit
+        too_long = int(dict(scope["headers"]).get(b"content-length", 0)) > limit
         await (problem(413, refusal) if too_long else self._app)(scope, counted, send)
 
 
@@ -157,9 +167,14 @@ class _Observed:
 
     def __init__(self, app: ASGIApp, registry: prometheus.CollectorRegistry) -> None:
         self._app = app
-        self._seconds = prometheus.Histogram(
-            "highstreet_request_seconds", "Time to answer a request", ["route", "status"], registry=registry
+        seconds = prometheus.Histogram(
+            "highstreet_request_seconds",
+            "Time to answer a request",
+            ["route", "status"],
+            registry=registry,
+            buckets=[0.0002, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
         )
+        self._seconds = cache(seconds.labels)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start, status = time.perf_counter(), None
@@ -171,9 +186,11 @@ class _Observed:
 
         try:
             await self._app(scope, receive, noted)
+        except HTTPException as error:
+            await problem(error.status_code, error.detail)(scope, receive, noted)
         except Exception as error:
             log.exception("A request failed")
             if status is None:
                 await _failure(error)(scope, receive, noted)
         route = getattr(scope.get("route"), "path", "other")
-        self._seconds.labels(route, status).observe(time.perf_counter() - start)
+        self._seconds(route, status).observe(time.perf_counter() - start)

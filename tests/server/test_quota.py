@@ -30,3 +30,15 @@ def test_look_ups_count_people_and_leave_tokens_alone(store):
     [shop], lookups = store.shops(), quota.Lookups(store)
     assert [lookups.allow(shop, name) for name in "aaabcadeafga"] == [True] * 9 + [False, False, True]
     assert quota.spend(store, shop, "tokens", 5)
+
+
+def test_a_busy_shop_is_counted_in_blocks_and_gets_its_whole_quota_and_no_more(coordinator):
+    coordinator.join("busy", quota=450)
+    store = coordinator.store
+    lookups, counted = quota.Lookups(store), []
+    for person in range(460):
+        if lookups.allow(store.shops()[0], str(person)):
+            counted.append(store.shops()[0].lookups)
+    assert len(counted) == 450
+    assert len(set(counted)) < 300
+    assert all(asked <= count <= 1.01 * asked for asked, count in enumerate(counted, 1))

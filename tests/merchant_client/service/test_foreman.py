@@ -30,7 +30,8 @@ def agent(tmp_path, monkeypatch):
 
     monkeypatch.setattr(foreman, "Child", Child)
     with Store(tmp_path) as store:
-        contact = SimpleNamespace(round=None, membership=object(), problem="", shop=SimpleNamespace(model=None))
+        shop = SimpleNamespace(model=None, edition=SimpleNamespace(lacks_lists=False))
+        contact = SimpleNamespace(round=None, membership=object(), problem="", shop=shop)
         made = foreman.Foreman(store, contact, "http://127.0.0.1:1", timedelta(hours=1))
         yield SimpleNamespace(store=store, contact=contact, foreman=made, step=made.step, started=started, sell=sell)
 
@@ -100,3 +101,17 @@ def test_a_round_whose_process_dies_is_given_up_and_its_number_may_come_again(ag
     for agent.contact.round in (None, 1):
         agent.step()
     assert (agent.contact.abandoned, len(agent.started)) == (None, 2)
+
+
+def test_it_works_lists_out_once_for_a_model_and_a_training_cuts_that_short(agent):
+    agent.contact.shop.edition = SimpleNamespace(lacks_lists=True)
+    agent.contact.shop.model = SimpleNamespace(trained_at=datetime.now(UTC), revision=0, timestamp=1)
+    agent.step()
+    agent.started[0].status = 0
+    agent.step()
+    agent.step()
+    agent.contact.shop.model.timestamp = 2
+    agent.step()
+    agent.foreman.ask(foreman.TRAINING)
+    agent.step()
+    assert [child.task for child in agent.started] == ["prepare", "prepare", "train"]
