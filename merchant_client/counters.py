@@ -6,6 +6,8 @@ from merchant_client.store import Store
 from merchant_client.store.tables import SOLD
 from shared.ranking.history import Action
 from shared.ranking.scorers.behaviour import Counters
+from shared.ranking.scorers.reviews import CONTENT
+from shared.ranking.sparse import Numbers
 
 _COUNTS = f"""
 SELECT product, {Action.PURCHASE}, count(DISTINCT order_number), 0
@@ -23,3 +25,9 @@ def product_counters(store: Store) -> Counters:
         counters.actions[product, action] = count
         counters.rating[product] += rating
     return counters
+
+
+def poorly_rated(store: Store, customer: int) -> Numbers:
+    query = "SELECT product FROM contact JOIN review ON contact = contact.number WHERE customer = ? AND rating < ?"
+    with store.reading() as db:
+        return np.array([product for (product,) in db.execute(query, [customer, CONTENT])], np.intp)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from merchant_client.counters import product_counters
+from merchant_client.counters import poorly_rated, product_counters
 from merchant_client.importers.spreadsheet import guard
 from merchant_client.shop import Shop
 from merchant_client.store import Store
@@ -62,7 +62,8 @@ def behaviour(store: Store, customer: Customer | None, n: int) -> list[dict[str,
     else:
         history = store.history(number)
         counters = Counters.of(history, len(products))
-        more = {"preference": counters.preference(count_visits(history.day))}
+        acted_well = counters.without_reviews_of(poorly_rated(store, number))
+        more = {"preference": acted_well.preference(count_visits(history.day))}
         chosen = best(more["preference"] + counters.actions.any(axis=1), len(set(history.product)))
     return [
         {"product_id": products[number].id, "name": products[number].name}

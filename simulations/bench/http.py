@@ -4,7 +4,7 @@ import json
 import shutil
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -65,7 +65,7 @@ def _running(service: Service) -> Iterator[Service]:
         service.stop()
 
 
-def _beside(work: str, service: Service, key: str, bodies: list[dict[str, dict[str, str]]]) -> Iterator[Figure]:
+def _beside(work: str, service: Service, key: str, bodies: Sequence[object]) -> Iterator[Figure]:
     """The medians of passes that take turns with the empty route's. A first pass warms both."""
     secure = service.url.startswith("https")
     tls = ssl.create_default_context(cafile=service.home / "ca.pem") if secure else None

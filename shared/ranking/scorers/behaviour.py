@@ -35,6 +35,12 @@ class Counters:
         cells = history.product * len(Action) + history.action
         return cls(np.bincount(cells, minlength=size * len(Action)).reshape(size, len(Action)), np.zeros(size))
 
+    def without_reviews_of(self, poorly_rated: Numbers) -> "Counters":
+        """To give a product under four stars is not to act well on it."""
+        actions = self.actions.copy()
+        actions[poorly_rated, Action.REVIEW] = 0
+        return Counters(actions, self.rating)
+
     def preference(self, visits: int) -> Vector:
         """The preference degree: (2/π) arctan(actions / visits), averaged over the positive actions."""
         degrees: Vector = 2 / np.pi * np.arctan(self.actions[:, POSITIVE] / max(visits, 1)).mean(axis=1)
@@ -60,12 +66,12 @@ class Behaviour(Scorer):
     type: Literal["behaviour"] = "behaviour"
     guest_list: Ints
     poorly_rated: Ints
-    """Pairs of a customer and a product that they gave under four stars, which is not acting well on it."""
+    """Pairs of a customer and a product that they gave under four stars."""
 
     def score(self, query: Query) -> Vector:
         size, visits = len(query.catalogue), count_visits(query.history.day)
-        own = Counters.of(query.history, size)
-        own.actions[self.poorly_rated[self.poorly_rated[:, 0] == query.customer, 1], Action.REVIEW] = 0
+        theirs = self.poorly_rated[self.poorly_rated[:, 0] == query.customer, 1]
+        own = Counters.of(query.history, size).without_reviews_of(theirs)
         degrees = own.preference(visits)
         scores = degrees + (degrees > 0)
         scores[own.favourites()] += 1

@@ -74,7 +74,8 @@ def test_events_count_at_once_and_a_dislike_never_returns(tmp_path, method):
         for request in {}, {"kind": "discover"}, {"products": ["b"]}, {"kind": "similar", "products": ["b"]}:
             assert "a" not in listed(ada, **request) + listed(guest, **request)
         assert "a" not in [item.product_id for item in shop.recommend(ShopRequest(customer=ada), plain=True).items]
+        import_rows(store, "reviews", [{"product_id": "a", "rating": 2, "email": "ada@x.org"}])
         assert [(row["product_id"], row["likes"], row["preference"]) for row in lists.behaviour(store, ada, 5)] == [
-            ("d", 1, 0.125),
+            ("d", 1, 0.074),  # one like in two visits
             ("a", 0, 0),
         ]
