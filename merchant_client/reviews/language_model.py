@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from merchant_client.models.device import as_array, fastest_device
 from merchant_client.reviews.text import words
 from shared.errors import UserError
 from shared.ranking.sparse import Vector
@@ -34,9 +35,10 @@ class LanguageModel:
             logging.disable_progress_bar()
         options: dict[str, Any] = {"local_files_only": not download, "trust_remote_code": False}
         try:
-            self._model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, use_safetensors=True, output_loading_info=True, dtype=torch.float32, **options
-            )
+            with torch.device("cpu"):  # loading straight onto another device takes a further library
+                self._model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
+                    name, use_safetensors=True, output_loading_info=True, dtype=torch.float32, **options
+                )
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, **options)
         except (OSError, ValueError) as error:
             advice = str(error).splitlines()[0] if download else "`language-model` fetches it again, or turns it off"
@@ -44,6 +46,7 @@ class LanguageModel:
         labels = [str(label).lower() for _, label in sorted(self._model.config.id2label.items())]
         if loading["missing_keys"] or len(labels) < 2:
             raise UserError(f"{name} is not trained to tell positive text from negative")
+        self._model.to(fastest_device())
         self._negative, self._positive = (
             next((place for place, label in enumerate(labels) if label.startswith(start)), otherwise)
             for start, otherwise in (("neg", 0), ("pos", -1))
@@ -59,12 +62,12 @@ class LanguageModel:
         """That each text is positive rather than negative."""
         odds = np.zeros(len(texts), np.float32)
         for places, output, _ in self._run(texts):
-            odds[places] = output.logits[:, self._positive] - output.logits[:, self._negative]
+            odds[places] = as_array(output.logits[:, self._positive] - output.logits[:, self._negative])
         return odds
 
     def states(self, texts: Sequence[str]) -> torch.Tensor:
         """The last layer's vector for each token, padded with zeros."""
-        states = torch.zeros(len(texts), MAX_TOKENS, self._model.config.hidden_size)
+        states = torch.zeros(len(texts), MAX_TOKENS, self._model.config.hidden_size, device=self._model.device)
         for places, output, mask in self._run(texts):
             states[places, : mask.shape[1]] = output.hidden_states[-1] * mask[..., None]
         return states
@@ -80,5 +83,5 @@ class LanguageModel:
                 truncation=True,
                 max_length=MAX_TOKENS,
                 return_tensors="pt",
-            )
+            ).to(self._model.device)
             yield places, self._model(**batch, output_hidden_states=True), batch["attention_mask"]

@@ -22,8 +22,8 @@ def seeded(seed: int) -> Iterator[None]:
 def minimise(
     network: nn.Module, loss: Callable[[int], torch.Tensor | None], steps: int, rate: float, decay: float = 0
 ) -> None:
-    """Adam on the loss of each step, until there is none."""
-    optimiser = torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True)
+    """AdamW on the loss of each step, until there is none. Adam's own decay wipes out weights of small slope."""
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
     for step in range(steps):
         if (error := loss(step)) is None:
             return
@@ -42,7 +42,7 @@ def latest(owners: Numbers, count: int, width: int) -> torch.Tensor:
     age = pd.Series(owners).groupby(owners).cumcount(ascending=False).to_numpy()
     table, (places,) = np.full((count, width), -1), (age < width).nonzero()
     table[owners[places], age[places]] = places
-    return torch.from_numpy(table)
+    return torch.as_tensor(table)
 
 
 def padded_rows(rows: Sequence[Numbers], width: int) -> torch.Tensor:
@@ -50,7 +50,7 @@ def padded_rows(rows: Sequence[Numbers], width: int) -> torch.Tensor:
     table = np.zeros((len(rows), width), np.int64)
     for padded, row in zip(table, rows, strict=True):
         padded[: len(row)] = row[:width]
-    return torch.from_numpy(table)
+    return torch.as_tensor(table)
 
 
 class TextCnn(nn.Module):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from merchant_client.models.device import as_array, fastest_device
 from merchant_client.models.haer import attention, emotion, factorisation, preference
 from merchant_client.models.lesson import Lesson
 from merchant_client.models.ratings import Cells, as_stars
@@ -46,7 +47,7 @@ def fit(lesson: Lesson, settings: Settings = SERVED) -> Haer | None:
     if not len(reviews):
         return None
     cells, stars = Cells.of(reviews, lesson.customers, lesson.size), reviews["stars"].to_numpy()
-    with seeded(lesson.seed):
+    with seeded(lesson.seed), fastest_device():
         tastes = preference.encode(lesson, cells.shape) if settings.behaviour else preference.none(cells.shape)
 
         mixed = stars
@@ -72,7 +73,7 @@ def fit(lesson: Lesson, settings: Settings = SERVED) -> Haer | None:
             source="reviews",
             reason="Rated well by customers like you",
             customers=lesson.customers,
-            customer_vectors=np.hstack([left, preference.SHARPNESS * tastes[0].numpy()])[:known],
-            product_vectors=np.hstack([right, tastes[1].numpy()])[:-1],
+            customer_vectors=np.hstack([left, preference.SHARPNESS * as_array(tastes[0])])[:known],
+            product_vectors=np.hstack([right, as_array(tastes[1])])[:-1],
         ),
     )

@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 from torch import nn
 
+from merchant_client.models.device import as_array
 from merchant_client.models.haer.preference import Tastes
 from merchant_client.models.ratings import Cells
 from merchant_client.reviews import text
@@ -22,7 +23,7 @@ WIDTH = 16
 WORDS, SENTIMENT_WORDS, REVIEWS = 40, 5, 12
 """How many of a review's words and sentiment words, and of an owner's latest reviews, are read."""
 BATCH, CHECK_EVERY, MAX_CHECKS, PATIENCE = 128, 25, 12, 3
-DROPOUT = 0.5
+DROPOUT, RATE, DECAY = 0.5, 0.003, 0.01
 FEWEST_REVIEWS, MAX_CHECKED = 100, 2000
 
 
@@ -125,7 +126,7 @@ class Network(nn.Module):
             torch.cat([self._side(side, some, rows[some] >= 0) for some in torch.split(torch.arange(len(rows)), 512)])
             for side, rows in enumerate(self._latest)
         )
-        return left.numpy(), right.numpy()
+        return as_array(left), as_array(right)
 
     def _side(self, side: int, owners: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
         read = self.sides[side](self._latest[side][owners], present) if self.sides else torch.zeros(len(owners), WIDTH)
@@ -135,24 +136,32 @@ class Network(nn.Module):
 
 
 def train(network: Network, targets: torch.Tensor, seed: int) -> None:
-    """Keep the state that does best on a fifth of the reviews, which may be the one that says nothing."""
+    """Keep the trained state that does best on a fifth of the reviews, and trust its head as far as they bear out."""
     if len(targets) < FEWEST_REVIEWS:
         return
-    learning, checking = map(torch.from_numpy, network.cells.folds(5, seed + 1)[0])
+    learning, checking = map(torch.as_tensor, network.cells.folds(5, seed + 1)[0])
     if not (len(learning) and len(checking)):
         return
-    checked: list[tuple[float, dict[str, torch.Tensor]]] = []
+    checked: list[tuple[float, float, dict[str, torch.Tensor]]] = []
 
     def loss(step: int) -> torch.Tensor | None:
-        if step % CHECK_EVERY == 0:
+        if step and step % CHECK_EVERY == 0:
             with torch.no_grad():
                 rows = checking[:MAX_CHECKED]
-                error = nn.functional.mse_loss(network.eval()(rows), targets[rows])
-            checked.append((float(error), deepcopy(network.state_dict())))
-            if len(checked) - np.argmin([error for error, _ in checked]) > PATIENCE + 1:
+                checked.append((*merit(network.eval()(rows), targets[rows]), deepcopy(network.state_dict())))
+            if len(checked) - np.argmax([check[0] for check in checked]) > PATIENCE + 1:
                 return None
         rows = learning[torch.randint(len(learning), (BATCH,))]
         return nn.functional.mse_loss(network.train()(rows), targets[rows])
 
-    minimise(network, loss, CHECK_EVERY * MAX_CHECKS + 1, rate=0.001, decay=0.001)
-    network.load_state_dict(min(checked, key=lambda check: check[0])[1])
+    minimise(network, loss, CHECK_EVERY * MAX_CHECKS + 1, rate=RATE, decay=DECAY)
+    _, trust, state = max(checked, key=lambda check: check[0])
+    network.load_state_dict(state | {name: trust * state[name] for name in ("alone", "together")})
+
+
+def merit(guesses: torch.Tensor, targets: torch.Tensor) -> tuple[float, float]:
+    """The log evidence for these guesses, and the part of them to believe: Bayes' rule over parts from 0 to 1."""
+    parts = torch.linspace(0, 1, 21)
+    errors = (targets - parts[:, None] * guesses).square().sum(dim=1)
+    fits = -errors / (2 * targets.square().mean() + 1e-9)
+    return float(fits.logsumexp(dim=0)), float(fits.softmax(dim=0) @ parts)

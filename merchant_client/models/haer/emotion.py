@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from torch import nn
 
+from merchant_client.models.device import as_array
 from merchant_client.reviews import text
 from merchant_client.reviews.language_model import MAX_TOKENS, LanguageModel
 from merchant_client.reviews.networks import minimise, padded_rows
@@ -68,4 +69,4 @@ def _learn_and_read(vectors: Callable[[torch.Tensor], torch.Tensor], ratings: Ve
     minimise(network, loss, int(np.clip(EPOCHS * len(rated) // BATCH, 60, MAX_STEPS)), rate=0.005)
     with torch.no_grad():
         chances = torch.cat([network(vectors(rows)).softmax(dim=1) for rows in torch.split(everything, 256)])
-    return (chances @ torch.arange(1.0, 6.0)).numpy()
+    return as_array(chances @ torch.arange(1.0, 6.0))

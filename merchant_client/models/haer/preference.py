@@ -75,11 +75,12 @@ def encode(lesson: Lesson, shape: tuple[int, int]) -> Tastes:
     product = torch.tensor(np.concatenate([history.product for history in histories]))
     kind = torch.tensor(np.concatenate([history.action for history in histories])).long()
     recent, encoder = latest(owner, len(histories), ACTIONS), Encoder(shape[1])
+    whose = torch.tensor(owner)
     (wanted,) = torch.where(kind != Action.DISLIKE)
 
     def loss(_: int) -> torch.Tensor:
         chosen = wanted[torch.randint(len(wanted), (BATCH,))]
-        rows = recent[owner[chosen.numpy()]]
+        rows = recent[whose[chosen]]
         present = (rows >= 0) & (product[rows] != product[chosen, None]) & (torch.rand(rows.shape) > 0.3)
         preference = encoder.preferences(product[rows], kind[rows], present)
         own = (preference * encoder.targets(product[chosen])).sum(dim=1, keepdim=True)
