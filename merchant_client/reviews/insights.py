@@ -16,6 +16,8 @@ EXAMPLES = 2
 MAX_OPINIONS = 3
 FEWEST_MENTIONS = 2
 WORDS_IN_A_NAME = 3
+LEAST_PART = 0.1
+"""Of the remarks on a topic, for their keyword to be in its name."""
 
 
 class Opinion(BaseModel):
@@ -56,6 +58,7 @@ class _Remark(NamedTuple):
     sentiment: float
     review: int
     position: int
+    keyword: int
 
 
 def insights(store: Store, product_id: str | None = None) -> Insights:
@@ -70,12 +73,13 @@ def insights(store: Store, product_id: str | None = None) -> Insights:
         readings.sentence_sentiment[sentences],
         places,
         sentences - readings.starts[rows[places]],
+        readings.keywords[sentences],
     )
     by_topic: dict[int, list[_Remark]] = defaultdict(list)
     by_product: dict[int, dict[int, list[_Remark]]] = defaultdict(lambda: defaultdict(list))
-    for topic, sentiment, place, position in zip(*(column.tolist() for column in columns), strict=True):
+    for topic, sentiment, place, position, keyword in zip(*(column.tolist() for column in columns), strict=True):
         if topic != NONE:
-            by_topic[topic].append(remark := _Remark(sentiment, place, position))
+            by_topic[topic].append(remark := _Remark(sentiment, place, position, keyword))
             by_product[reviews[place].product][topic].append(remark)
 
     notes, words = Notes.find(store.home) or Notes(), readings.reader.topics
@@ -88,7 +92,7 @@ def insights(store: Store, product_id: str | None = None) -> Insights:
         praise, complaints = ([split(each.review)[each.position] for each in side[:EXAMPLES]] for side in (good, bad))
         return Opinion(
             topic=topic + 1,
-            name=notes.name_of(words[topic]) or ", ".join(words[topic][:WORDS_IN_A_NAME]),
+            name=notes.name_of(words[topic]) or _name(readings.reader.keywords[each.keyword].name for each in remarks),
             praised=_reviews_among(good),
             criticised=_reviews_among(bad),
             praise=list(dict.fromkeys(praise)),
@@ -116,6 +120,17 @@ def insights(store: Store, product_id: str | None = None) -> Insights:
             )
     topics.sort(key=lambda topic: -topic.mentions)
     return Insights(reviews=len(reviews), unread=int((rows == NONE).sum()), topics=topics, products=products)
+
+
+def _name(keywords: Iterable[str]) -> str:
+    """By the words that these remarks use: a topic is broad, and what is said of one product may be a corner of it.
+
+    >>> _name(["size"] * 9 + ["weight"] * 20 + ["fit"])
+    'weight, size'
+    """
+    counts = Counter(keywords)
+    (first, _), *others = counts.most_common(WORDS_IN_A_NAME)
+    return ", ".join([first, *(word for word, count in others if count >= LEAST_PART * counts.total())])
 
 
 def _reviews_among(remarks: Iterable[_Remark]) -> int:

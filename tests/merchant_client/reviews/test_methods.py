@@ -9,6 +9,7 @@ from merchant_client.models import SIGNALS, composite, fit_rater, haer, need_fit
 from merchant_client.models.haer import attention, factorisation, preference
 from merchant_client.models.lesson import Lesson
 from merchant_client.reviews import opposites
+from merchant_client.reviews.praise import praise
 from merchant_client.reviews.reading import read
 from merchant_client.reviews.standings import standings
 from shared.ranking.scorers import NeedFit, Stars
@@ -175,6 +176,26 @@ def test_haer_is_blind_to_the_review_that_it_predicts(data):
     assert network(torch.tensor([238])).item() != pytest.approx(sibling)
 
 
+@pytest.mark.parametrize(("truth", "believed"), [(1, 1), (0.5, 0.5), (-1, 0)])
+def test_haer_believes_its_head_as_far_as_held_out_reviews_bear_it_out(truth, believed):
+    guesses, noise = torch.randn(2, 5000, generator=torch.Generator().manual_seed(0))
+    assert attention.merit(guesses, truth * guesses + noise)[1] == pytest.approx(believed, abs=0.05)
+
+
+def test_each_level_of_attention_has_a_say(data):
+    forms = haer.SERVED, haer.HAER_S, haer.HAER_A
+    stars = [haer.fit(Lesson(data), settings).ratings.stars(asking(data, 0), EVERY) for settings in forms]
+    assert len({each.round(4).tobytes() for each in stars}) == len(forms)
+
+
+def test_haer_never_takes_a_tensor_to_be_on_the_cpu(data, monkeypatch):
+    """These are the two calls that a GPU refuses, and that ignore the device in force."""
+    numpy = torch.Tensor.numpy
+    monkeypatch.setattr(torch.Tensor, "numpy", lambda tensor, *, force: numpy(tensor, force=force))
+    monkeypatch.delattr(torch, "from_numpy")
+    assert haer.fit(Lesson(data)).ratings.stars(asking(data, 0), EVERY)[0] > 4
+
+
 @pytest.mark.parametrize(
     "settings", [haer.SERVED, haer.HAER_S, haer.HAER_A, haer.WITHOUT_TEXT, haer.Settings(behaviour=False, fusion=False)]
 )
@@ -203,3 +224,11 @@ def test_tiny_shops_get_ratings(method, rows):
         assert ((stars >= 3) & (stars <= 5)).all()
     for name in "satisfaction", "need_fit", "haer", "disappointment":
         assert not (scorer := SIGNALS[name](lesson)) or np.isfinite(scorer.score(asking(data, 0))).all()
+
+
+def test_praise_names_a_quality_and_not_a_part_that_few_talk_of():
+    said = [(0, "knobs are")] * 4 + [(1, "price is")] * 4 + [(0, "tone is"), (1, "tone is")] + [(2, "tone is")] * 250
+    rows = [(n, product, 5, f"The {words} great. Order {n}.") for n, (product, words) in enumerate(said)]
+    data = read(shop_data(rows))
+    assert "knobs" in [keyword.word for keyword in data.readings.reader.keywords]
+    assert praise(data) == {1: "Praised for value for money", 2: "Praised for tone"}
