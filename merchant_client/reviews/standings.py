@@ -1,14 +1,20 @@
 """Each product's volume, period and satisfaction, with the composite ranking's labels."""
 
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
 import numpy as np
-from pydantic import BaseModel
 
-from merchant_client.data import ShopData
-from merchant_client.models import composite
-from merchant_client.models.lesson import Lesson
+from merchant_client.artefacts import Stored
+from shared.children import live
+from shared.packing import Packed
+
+if TYPE_CHECKING:
+    from merchant_client.data import ShopData
 
 
-class Standing(BaseModel):
+class Standing(Packed):
     product_id: str
     name: str
     category: str
@@ -25,8 +31,18 @@ class Standing(BaseModel):
     """The product of the three, each as a part of the shop's greatest. Satisfaction is left out if none is known."""
 
 
-def standings(data: ShopData, category: str | None = None) -> list[Standing]:
+class Standings(Stored):
+    """Kept for the dashboard by running this module, since the agent's own process does not load a shop's data."""
+
+    file: ClassVar = "standings.npz"
+    products: list[Standing]
+
+
+def standings(data: "ShopData", category: str | None = None) -> list[Standing]:
     """The products that have sold, the best first. "High" is at or above the mean of all of them."""
+    from merchant_client.models import composite
+    from merchant_client.models.lesson import Lesson
+
     lesson = Lesson(data)
     measured, scaled = composite.as_measured(lesson), composite.as_published(lesson)
     sold, reviewed = measured.volume > 0, np.bincount(data.verdicts["product"], minlength=lesson.size) > 0
@@ -53,3 +69,15 @@ def standings(data: ShopData, category: str | None = None) -> list[Standing]:
         for product in [data.catalogue.products[number]]
         if category is None or product.category.casefold() == category.strip().casefold()
     ]
+
+
+def _keep(home: Path) -> None:
+    from merchant_client import training
+    from merchant_client.store import Store
+
+    with Store(home) as store:
+        Standings(products=standings(training.load(store))).keep(home)
+
+
+if __name__ == "__main__":
+    live(lambda _: _keep(Path(sys.argv[1])))
