@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,20 @@ MAX_BASKET_SIZE = 40
 
 @dataclass(frozen=True)
 class Case:
-    query: Query
+    _query: Query
     orders: list[Numbers]
     """What a good list would have held: the products of each order that followed."""
     who: int
     """Cases with the same number are not independent: one customer's or, below zero, one guest's order's."""
+
+    @property
+    def query(self) -> Query:
+        """A fresh one each time: a query keeps what scorers work out for it, megabytes for a long history."""
+        return replace(self._query)
+
+    @cached_property
+    def situation(self) -> Situation:
+        return self.query.situation
 
 
 def held_back_from(data: ShopData) -> float:
@@ -93,5 +103,5 @@ class Cases:
     def by_situation(self) -> dict[Situation, list[Case]]:
         found: dict[Situation, list[Case]] = {}
         for case in (*self.of_customers(), *self.of_baskets()):
-            found.setdefault(case.query.situation, []).append(case)
+            found.setdefault(case.situation, []).append(case)
         return found

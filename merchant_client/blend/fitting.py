@@ -75,8 +75,8 @@ class Fitting:
 
     def observe(self, scores: Mapping[str, Vector], case: Case) -> Evidence:
         """`scores` has each signal's answer to the case, for those that the shop has."""
-        barred = ruled_out(case.query)
-        gains, promise = np.zeros(len(case.query.catalogue), np.float32), np.zeros(len(case.query.catalogue))
+        barred, size = ruled_out(case.query), len(case.query.catalogue)
+        gains, promise = np.zeros(size, np.float32), np.zeros(size)
         for products in case.orders:
             gains[products] += 1 / np.sqrt(len(products)) / len(case.orders)
         for part, name, weight in self._terms:

@@ -47,10 +47,10 @@ def _moved(
         questions[("basket", id(case)) if case.query.customer is None else case.who].append(case)
     lesson, observed = Lesson(past, network, seed), defaultdict(list)
     for alike in questions.values():
-        signals = (name for case in alike for name in fittings[case.query.situation].signals)
+        signals = (name for case in alike for name in fittings[case.situation].signals)
         scores = scores_of(fit_signals(lesson, signals), alike[0].query)
         for case in alike:
-            observed[case.query.situation].append(fittings[case.query.situation].observe(scores, case))
+            observed[case.situation].append(fittings[case.situation].observe(scores, case))
     return {situation: fitting.fit(observed[situation]) for situation, fitting in fittings.items()}
 
 

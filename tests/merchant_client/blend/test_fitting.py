@@ -1,3 +1,4 @@
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -55,3 +56,9 @@ def test_a_slow_shop_tests_on_more_days_but_old_reviews_do_not_make_it_slow():
     brisk = two_tastes(visits=12)
     reviews = slow.purchases.assign(day=slow.purchases["day"] - 900, rating=5.0, text="")[brisk.reviews.columns]
     assert held_back_from(replace(brisk, reviews=reviews)) == brisk.now - 14
+
+
+def test_a_case_holds_on_to_nothing_that_was_worked_out_for_it():
+    case = Case(Query("customer", catalogue(TEAS), TODAY), [], 0)
+    worked_out = weakref.ref(case.query.once(case, lambda _: np.zeros(1)))
+    assert worked_out() is None
