@@ -8,8 +8,8 @@ from merchant_client.models.bncf.settings import Settings
 from merchant_client.models.bncf.towers import Towers
 from merchant_client.models.lesson import Matrix
 
-MOST_BATCHES = 12
-"""A large shop's batches grow until an epoch has no more than these, so that every customer is seen several times."""
+MOST_BATCHES, MOST_GROWTH = 12, 4
+"""A large shop's batches grow until an epoch has only MOST_BATCHES, but no more than MOST_GROWTH times."""
 
 
 class Bpr:
@@ -47,7 +47,7 @@ class Softmax:
         self._bought, self._buyers = bought, np.bincount(bought.indices, minlength=size)
         odds = np.sqrt(self._buyers + 1)
         self._chances = np.minimum(settings.batch * settings.negatives * odds / odds.sum(), 1)
-        self._count = min(max(settings.batch, customers // MOST_BATCHES), customers)
+        self._count = min(max(settings.batch, customers // MOST_BATCHES), MOST_GROWTH * settings.batch, customers)
         self.steps_an_epoch = customers / self._count
         noise = np.sqrt(bought.nnz / customers) + np.sqrt(bought.nnz / np.count_nonzero(self._buyers))
         self._pull = float(settings.pull * noise / 2)
