@@ -61,7 +61,8 @@ class Shop:
         edition = self._serving.edition(revision, wait)
         if request.products or request.exclude:
             request = self._with_current_ids(request, edition.recommender.catalogue)
-        items = None if plain else self._kept(edition, request, number, stamp)
+        afresh = plain or self._may_name_them_to_the_network(edition, number, customer)
+        items = None if afresh else self._kept(edition, request, number, stamp)
         if items is None:
             items = self._scored(edition, request, number, None if plain else customer, plain, wait)
         return Answer(items=items)
@@ -89,6 +90,16 @@ class Shop:
             return None
         shortlist = ahead.lists["discover" if request.kind == "discover" else "customer"].get(number)
         return shortlist and edition.recommender.from_shortlist(shortlist, request)
+
+    def _may_name_them_to_the_network(self, edition: Edition, number: int | None, customer: Customer | None) -> bool:
+        """Beside the identity that the store knows, a request may bring the one that the network links by."""
+        several = customer is not None and len(customer.model_fields_set) > 1
+        return bool(several and edition.trained and edition.trained.elsewhere and not self._token(number))
+
+    def _token(self, number: int | None) -> bytes | None:
+        with self._store.glancing as db:
+            token: bytes | None = scalar(db, "SELECT max(token) FROM slot_token WHERE customer = ?", number)
+        return token
 
     def _scored(
         self,
@@ -118,13 +129,12 @@ class Shop:
     def _taste(self, table: TasteTable, number: int | None, customer: Customer, wait: bool) -> Vector | None:
         if not self._store.may_look_up(customer):
             return None
-        with self._store.glancing as db:
-            token = scalar(db, "SELECT max(token) FROM slot_token WHERE customer = ?", number)
+        token = self._token(number)
         if token is None and self._link and (given := getattr(customer, self._link.field)):
             if not wait:
                 raise WouldWaitError
             identity = normalise(self._link.field, given, self._store.settings().phone_region)
-            token = identity and self._link.visitor_token(identity, number)
+            token = self._link.visitor_token(identity, number) if identity else None
         return table.taste(token) if token else None
 
 

@@ -8,7 +8,7 @@ from itertools import count, islice
 from server.snapshot import Snapshot
 from shared.catalogue import Product
 from shared.ranking.request import Item, ListRequest
-from shared.web.widget import Card
+from shared.web.widget import Card, card
 
 
 @dataclass(slots=True, kw_only=True)
@@ -26,10 +26,10 @@ def across(snapshot: Snapshot, names: Mapping[str, str], request: ListRequest, t
             product = _product(snapshot, shop, item)
             if (key := product.key or (shop, product.id)) not in seen:
                 seen.add(key)
-                details = product.model_dump(include={"price", "url", "image_url"})
-                if product.url.startswith("/"):  # it would lead to whichever site shows the list
-                    details["url"] = ""
-                yield Offer(**asdict(item), **details, shop=names[shop])
+                offer = Offer(**asdict(card(item, product)), shop=names[shop])
+                if offer.url.startswith("/"):  # it would lead to whichever site shows the list
+                    offer.url = ""
+                yield offer
 
     return list(islice(offers(), request.offset, request.offset + request.n))
 

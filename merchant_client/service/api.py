@@ -37,7 +37,9 @@ def make_app(store: Store, shop: Callable[[], Shop], origins: Sequence[str] = ()
     limits["/dashboard/import"] = UPLOAD_BYTES
     app = make_api("Highstreet shop API", origins, limits, REQUESTS_A_MINUTE, store.revision)
     app.state.meter = meter = Meter(store, shop)
-    app.include_router(widget_api.routes(store, meter))
+    widget_routes, widget_shortcut = widget_api.routes(store, meter)
+    app.include_router(widget_routes)
+    app.state.shortcuts.append(widget_shortcut)
 
     def has_secret(key: KeyDigest) -> bool:
         return keys.is_secret(store, key)

@@ -8,7 +8,6 @@ from merchant_client.store import Store
 from merchant_client.store.site_tables import Credential
 from merchant_client.store.sql import scalar
 from merchant_client.store.tables import ApiKey
-from shared.database import read_only
 from shared.errors import UserError
 from shared.web.keys import digest, new_key
 
@@ -49,9 +48,9 @@ def is_secret(store: Store, key_digest: str) -> bool:
 
 def _kept(store: Store, name: Literal["signing", "public"]) -> str:
     """A key that can be shown again. It is made when first asked for, and afresh after it is revoked."""
-    with Session(read_only(store.engine)) as session:
-        if found := session.get(Credential, name):
-            return found.value
+    with store.glancing as db:
+        if value := scalar(db, "SELECT value FROM credential WHERE name = ?", name):
+            return str(value)
     with Session(store.engine) as session, session.begin():
         if not (found := session.get(Credential, name)):
             session.add(found := Credential(name=name, value=new_key(name)))

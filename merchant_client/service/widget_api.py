@@ -16,6 +16,7 @@ from shared.errors import UserError
 from shared.ranking.request import Customer, ListRequest, ShopRequest, Strict, Text
 from shared.web import widget
 from shared.web.app import KeyDigest
+from shared.web.shortcut import Shortcut
 
 
 class Browser(Strict):
@@ -33,7 +34,7 @@ class WidgetEvent(Browser):
     recommendation_id: Text | None = None
 
 
-def routes(store: Store, meter: Meter) -> APIRouter:
+def routes(store: Store, meter: Meter) -> tuple[APIRouter, Shortcut]:
     def any_key(key: KeyDigest) -> None:
         keys.is_secret(store, key)
 
@@ -46,9 +47,16 @@ def routes(store: Store, meter: Meter) -> APIRouter:
     @router.post("/list")
     def widget_list(request: WidgetRequest) -> widget.Cards:
         """A list with what a page needs to show it. It is a customer's own if a signed token names them."""
+        return cards(request, wait=True)
+
+    def cards(request: WidgetRequest, wait: bool) -> widget.Cards:
         asked = ShopRequest(**request.model_dump(exclude={*Browser.model_fields}), customer=customer(request))
-        answer = meter.recommend(asked, trusted=bool(request.token))
+        answer = meter.recommend(asked, bool(request.token), wait)
         return widget.cards(answer, _products(store, [item.product_id for item in answer.items]))
+
+    def at_once(key: str, request: WidgetRequest) -> widget.Cards:
+        any_key(key)
+        return cards(request, wait=False)
 
     @router.post("/event", status_code=204)
     def widget_event(event: WidgetEvent) -> None:
@@ -59,12 +67,12 @@ def routes(store: Store, meter: Meter) -> APIRouter:
         what = event.model_dump(exclude={*Browser.model_fields}, exclude_none=True)
         import_rows(store, "events", [{**what, **who, "timestamp": datetime.now(UTC).isoformat()}])
 
-    return router
+    return router, Shortcut(f"{widget.PREFIX}/list", WidgetRequest, at_once)
 
 
 def _products(store: Store, ids: list[str]) -> list[Product]:
     query = f"""SELECT product.id, price, url, image_url FROM alias JOIN product ON number = product
         WHERE alias.id IN {ANY}"""
-    with store.reading() as db:
+    with store.glancing as db:
         rows = db.execute(query, [listed(ids)]).fetchall()
     return [Product(id=id_, price=price, url=url, image_url=image) for id_, price, url, image in rows]

@@ -1,7 +1,7 @@
 """The widget's script, and the lists that it draws. The agent and the coordinator serve both alike."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.resources import files
 
 from fastapi import Response
@@ -29,10 +29,13 @@ class Cards(BaseModel):
 
 
 def cards(answer: Answer, products: Iterable[Product]) -> Cards:
-    details = {product.id: product.model_dump(include={"price", "url", "image_url"}) for product in products}
-    return Cards(
-        id=answer.id, items=[Card(**asdict(item), **details.get(item.product_id, {})) for item in answer.items]
-    )
+    by_id = {product.id: product for product in products}
+    return Cards(id=answer.id, items=[card(item, by_id.get(item.product_id)) for item in answer.items])
+
+
+def card(item: Item, product: Product | None) -> Card:
+    details = (product.price, product.url, product.image_url) if product else ()
+    return Card(item.product_id, item.name, item.score, item.source, item.reason, *details)
 
 
 async def script() -> Response:
