@@ -3,7 +3,7 @@
 import numpy as np
 
 from merchant_client.store import Store
-from merchant_client.store.tables import SOLD
+from merchant_client.store.terms import SOLD
 from shared.ranking.history import Action
 from shared.ranking.scorers.behaviour import Counters
 from shared.ranking.scorers.reviews import CONTENT

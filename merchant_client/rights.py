@@ -8,7 +8,7 @@ from merchant_client.payoff import holdout
 from merchant_client.store import Store, customers
 from merchant_client.store.sql import ANY, Db, listed, timestamp
 from merchant_client.store.store import one_person
-from merchant_client.store.tables import NAMES, State
+from merchant_client.store.terms import NAMES, State
 from shared.errors import UserError
 from shared.ranking.history import Action
 from shared.ranking.request import Customer

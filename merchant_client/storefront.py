@@ -1,6 +1,7 @@
 """The model that a shop publishes to the coordinator. It holds ranks and cohorts, never counts or customers."""
 
 import numpy as np
+import pandas as pd
 
 from merchant_client.blend.priors import PRIORS
 from merchant_client.cut_offs import CutOff, CutOffs
@@ -12,7 +13,7 @@ from shared.ranking.model import Blend, Model
 from shared.ranking.policy import Policy
 from shared.ranking.query import Query, Situation
 from shared.ranking.scorers import AnyScorer, Namesakes, Neighbours, Prior
-from shared.ranking.sparse import Vector
+from shared.ranking.sparse import Numbers, Vector
 
 RELATED = 20
 STEPS_PER_DOUBLING = 4
@@ -76,9 +77,25 @@ def _related(lesson: Lesson) -> Neighbours:
     buyers, orders = (holders.T.tocsr().sign() for holders in (lesson.by_customer(ones), lesson.by_order(ones)))
     common = np.ones(len(rows), bool)
     for holders, fewest in (buyers, MIN_BUYERS), (orders, 3):
-        common &= (holders[rows] * holders[table.columns]).sum(axis=1) >= fewest
+        common[common] = _in_both(holders, rows[common], table.columns[common]) >= fewest
     order = np.lexsort((-table.values[common], rows[common]))
     rows, columns = rows[common][order], table.columns[common][order]
     ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
     ranked = Matrix((0.1 / (ranks + 2), (rows, columns)), (lesson.size, lesson.size))
     return Neighbours(source="related", reason=together.BOUGHT_WITH, table=strongest(ranked, RELATED))
+
+
+def _in_both(holders: Matrix, rows: Numbers, columns: Numbers) -> Vector:
+    """How many holders each pair of products has in common. A best seller is in many pairs, and is read once.
+
+    >>> holders = Matrix([[1, 1, 1, 0], [0, 1, 1, 1], [0, 0, 0, 1]])
+    >>> _in_both(holders, np.array([0, 0, 1, 2]), np.array([1, 2, 2, 1])).tolist()
+    [2.0, 0.0, 1.0, 1.0]
+    """
+    counts, holds = np.zeros(len(rows)), np.zeros(holders.shape[1], bool)
+    theirs = np.split(holders.indices.astype(np.intp), holders.indptr[1:-1])
+    for pairs in pd.Series(rows).groupby(columns).indices.values():
+        holds[marked := theirs[columns[pairs[0]]]] = True
+        counts[pairs] = [np.count_nonzero(holds[theirs[row]]) for row in rows[pairs].tolist()]
+        holds[marked] = False
+    return counts

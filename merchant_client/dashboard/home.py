@@ -11,7 +11,7 @@ from merchant_client.payoff import holdout
 from merchant_client.service.foreman import TRAINING
 from merchant_client.service.status import read_status
 from merchant_client.store.sql import DAY, Db, scalar
-from merchant_client.store.tables import NO_SALE
+from merchant_client.store.terms import NO_SALE
 
 WEEKS = 26
 WEEK = 7 * DAY

@@ -9,7 +9,7 @@ from merchant_client.dashboard.search import search
 from merchant_client.dashboard.visits import Visit
 from merchant_client.store import Store
 from merchant_client.store.sql import DAY, scalar
-from merchant_client.store.tables import NAMES
+from merchant_client.store.terms import NAMES
 from shared.errors import UserError
 from shared.ranking.history import Action
 from shared.ranking.request import Customer, ShopRequest

@@ -10,7 +10,7 @@ from merchant_client.importers.fields import DETAILS
 from merchant_client.importers.rows import Rows
 from merchant_client.store.products import Mention, Products, is_known
 from merchant_client.store.sql import Db, scalar
-from merchant_client.store.tables import FROM_CATALOGUE
+from merchant_client.store.terms import FROM_CATALOGUE
 
 MAX_GLIMPSED = 1000
 """How many products that only events name the API will keep, for when the catalogue or an order confirms them."""

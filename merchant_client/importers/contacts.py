@@ -12,7 +12,7 @@ from merchant_client.importers.rows import Rows
 from merchant_client.importers.values import is_blank
 from merchant_client.store import customers, erasure
 from merchant_client.store.sql import ANY, Db, listed, scalar
-from merchant_client.store.tables import NAMES
+from merchant_client.store.terms import NAMES
 
 FORGOTTEN = "a customer who was forgotten"
 

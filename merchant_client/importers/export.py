@@ -10,7 +10,7 @@ from merchant_client.importers.fields import Kind
 from merchant_client.importers.spreadsheet import guard
 from merchant_client.store import Store, customers
 from merchant_client.store.sql import Db, timestamp
-from merchant_client.store.tables import FROM_CATALOGUE, NAMES, SOLD, State
+from merchant_client.store.terms import FROM_CATALOGUE, NAMES, SOLD, State
 from shared.ranking.history import Action
 
 _WHO = NAMES[:-1]

@@ -14,7 +14,7 @@ from merchant_client.store import returns
 from merchant_client.store.orders import Lines, Order, Outcome, save
 from merchant_client.store.products import is_known
 from merchant_client.store.sql import DAY, Db
-from merchant_client.store.tables import NO_SALE, State
+from merchant_client.store.terms import NO_SALE, State
 
 _STATES = (
     (State.PAID, r"partial|not.?refund|refund.?request"),

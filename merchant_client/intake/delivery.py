@@ -12,7 +12,7 @@ from merchant_client.importers.orders import state_of
 from merchant_client.store import Store
 from merchant_client.store.products import Products, is_known
 from merchant_client.store.sql import DAY, Db, scalar
-from merchant_client.store.tables import NO_SALE, State
+from merchant_client.store.terms import NO_SALE, State
 
 Row = dict[str, Any]
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from merchant_client.payoff.holdout import LINE_VALUE
 from merchant_client.store import Store
 from merchant_client.store.sql import DAY, scalar
-from merchant_client.store.tables import SOLD, family
+from merchant_client.store.terms import SOLD, family
 from shared.ranking.history import Action
 from shared.ranking.request import Kind
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from merchant_client.store import Store, customers
 from merchant_client.store.customers import Identity
 from merchant_client.store.sql import ANY, DAY, Db, listed
-from merchant_client.store.tables import SOLD
+from merchant_client.store.terms import SOLD
 from shared.errors import UserError
 
 DAYS_BEFORE = 90

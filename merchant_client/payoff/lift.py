@@ -16,7 +16,7 @@ from merchant_client.metrics import Ratio
 from merchant_client.payoff import holdout
 from merchant_client.store import Store, customers
 from merchant_client.store.sql import DAY, Db
-from merchant_client.store.tables import NAMES, SOLD
+from merchant_client.store.terms import NAMES, SOLD
 
 FEWEST_BUYERS = 30
 FEWEST_DAYS = 7

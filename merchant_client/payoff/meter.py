@@ -12,7 +12,7 @@ from merchant_client.store import Store, customers
 from merchant_client.store.customers import Identity
 from merchant_client.store.sql import Db, scalar
 from merchant_client.store.store import names_of
-from merchant_client.store.tables import NAMES, family
+from merchant_client.store.terms import NAMES, family
 from shared.ranking.history import Action
 from shared.ranking.request import Answer, ShopRequest
 

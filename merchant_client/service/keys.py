@@ -5,9 +5,8 @@ from typing import Literal
 from sqlmodel import Session, col, delete
 
 from merchant_client.store import Store
-from merchant_client.store.site_tables import Credential
 from merchant_client.store.sql import scalar
-from merchant_client.store.tables import ApiKey
+from merchant_client.store.tables import ApiKey, Credential
 from shared.errors import UserError
 from shared.web.keys import digest, new_key
 

@@ -7,7 +7,7 @@ from typing import cast
 
 from merchant_client.store import returns
 from merchant_client.store.sql import ANY, Db, insert, listed, scalar
-from merchant_client.store.tables import NAMES
+from merchant_client.store.terms import NAMES
 from shared.identity import IdentityField, normalise
 
 Contact = tuple[str | None, ...]

@@ -12,7 +12,7 @@ from merchant_client.data import NOBODY, ShopData
 from merchant_client.store import customers
 from merchant_client.store.sql import DAY, Db
 from merchant_client.store.store import Store, read_catalogue, read_settings
-from merchant_client.store.tables import FROM_CATALOGUE, SOLD
+from merchant_client.store.terms import FROM_CATALOGUE, SOLD
 from shared.ranking.sparse import Numbers
 
 _CUSTOMER = f"ifnull((SELECT customer FROM contact WHERE contact.number = contact), {NOBODY}) AS customer"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from merchant_client.store import returns
 from merchant_client.store.sql import ANY, DAY, Db, insert, listed, scalar
-from merchant_client.store.tables import NO_SALE, State
+from merchant_client.store.terms import NO_SALE, State
 from shared.ranking.sparse import Numbers
 
 _LINE = ("order_number", "position", "product", "at", "quantity", "price")

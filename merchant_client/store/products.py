@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from merchant_client.store import returns
 from merchant_client.store.sql import ANY, Db, insert, listed, scalar
-from merchant_client.store.tables import FROM_CATALOGUE
+from merchant_client.store.terms import FROM_CATALOGUE
 
 PRICES_WAIT = 600
 """Serving rereads the catalogue when its revision changes, so the prices paid in this many seconds change it once."""

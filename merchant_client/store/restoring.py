@@ -4,11 +4,12 @@ from merchant_client.store import customers, erasure
 from merchant_client.store.products import Products
 from merchant_client.store.sql import ANY, Db, insert, listed, scalar
 from merchant_client.store.store import read_settings, write_settings
-from merchant_client.store.tables import NAMES, Table
+from merchant_client.store.tables import Table
+from merchant_client.store.terms import NAMES
 
 _ACCESS = ("api_key", "credential", "webhook_secret")
 _NETWORK = ("ledger_entry", "peer_key", "slot_token")
-_NEVER_COPIED = ("shop", "forgotten", "login")
+_NEVER_COPIED = ("shop", "forgotten", "login", "unchanged")
 _CONTACTS = f"SELECT {', '.join(NAMES)} FROM contact"
 
 

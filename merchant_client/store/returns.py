@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from merchant_client.store.sql import ANY, Db, listed
-from merchant_client.store.tables import NO_SALE
+from merchant_client.store.terms import NO_SALE
 
 _SELECT = "SELECT customer, product, line.at, order_number, position, quantity, price, state, returned"
 

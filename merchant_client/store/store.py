@@ -15,7 +15,7 @@ from merchant_client.store import customers, erasure
 from merchant_client.store.connections import Glancing, Pool
 from merchant_client.store.settings import Settings
 from merchant_client.store.sql import ANY, DAY, Db, listed, scalar
-from merchant_client.store.tables import NAMES, SOLD
+from merchant_client.store.terms import NAMES, SOLD
 from shared.catalogue import Catalogue, Product
 from shared.errors import UserError
 from shared.identity import IdentityField
@@ -58,7 +58,6 @@ class Counts(BaseModel):
     """Those with an identity. A browser alone is no customer."""
     products: int
     orders: int
-    purchases: int
     reviews: int
     events: int
     latest_order_day: float | None
@@ -221,17 +220,15 @@ class Store:
 
     def counts(self) -> Counts:
         with self.reading() as db:
-            orders, purchases, latest = db.execute(
-                f"""SELECT count(*), total(products), max(at) FROM (
-                    SELECT at, (SELECT count(DISTINCT product) FROM line WHERE order_number = number AND {SOLD})
-                    AS products FROM orders LIMIT -1 OFFSET 0) WHERE products"""  # OFFSET: run the subquery once
+            orders, latest = db.execute(
+                f"""SELECT count(*), max(at) FROM orders
+                WHERE EXISTS (SELECT 1 FROM line WHERE order_number = number AND {SOLD})"""
             ).fetchone()
             holders = {field: customers.chosen(db, field) for field in NAMES[:-1]}
             return Counts(
                 customers=len(set().union(*holders.values())),
                 products=scalar(db, "SELECT count(*) FROM product WHERE NOT merged AND NOT glimpsed"),
                 orders=orders,
-                purchases=purchases,
                 reviews=scalar(db, "SELECT count(*) FROM review"),
                 events=scalar(db, "SELECT count(*) FROM event"),
                 latest_order_day=None if latest is None else latest / DAY,

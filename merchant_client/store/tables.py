@@ -1,36 +1,10 @@
 """The tables of shop.db. Times in the shop's data are whole seconds since 1970 in UTC."""
 
 from datetime import UTC, datetime
-from enum import IntEnum
 
 from sqlalchemy import Index, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
-
-NAMES = ("email", "phone", "member_id", "customer_id", "visitor_id")
-"""The columns of `Contact` that name someone, in the order in which a look-up tries them."""
-
-FROM_CATALOGUE = 2**62
-"""The time of a name or price from a products file, which no order's is later than."""
-
-
-class State(IntEnum):
-    """An order's state only rises, so an old export cannot undo what a later one said."""
-
-    OPEN = 0
-    FAILED = 1
-    PAID = 2
-    CANCELLED = 3
-
-
-NO_SALE = (State.FAILED, State.CANCELLED)
-SOLD = f"orders.state NOT IN ({State.FAILED}, {State.CANCELLED}) AND line.quantity > line.returned"
-"""The SQL condition under which a line is a net purchase."""
-
-
-def family(product: str) -> str:
-    """In SQL, what the variants of one product have in common. `product` names the table."""
-    return f"iif({product}.parent_id = '', {product}.id, {product}.parent_id)"
 
 
 def _sparse_index(table: str, column: str) -> Index:
@@ -244,3 +218,51 @@ class PeerKey(Table, table=True):
     __tablename__ = "peer_key"
     shop: str = Field(primary_key=True)
     identity_key: bytes
+
+
+class Credential(Table, table=True):
+    """A key that the agent must be able to read back."""
+
+    name: str = Field(primary_key=True)
+    value: str
+
+
+class Login(Table, table=True):
+    """A one-time link to the dashboard, or the session that it opened."""
+
+    digest: str = Field(primary_key=True)
+    kind: str
+    expires_at: int
+
+
+class Served(Table, table=True):
+    """How many lists were served in an hour. Nothing says to whom."""
+
+    at: int = Field(primary_key=True)
+    kind: str = Field(primary_key=True)
+    lists: int
+
+
+class Holdout(Table, table=True):
+    """The one row about the latest comparison with best sellers."""
+
+    salt: bytes = Field(primary_key=True)
+    share: float
+    started_at: int
+    ended_at: int | None
+
+
+class HoldoutEntry(Table, table=True):
+    """Someone who was served a list during the holdout.
+
+    They are named as in `Forgotten`, so a visitor's identity is not stored, and a trigger deletes the row when the
+    same digest is forgotten.
+    """
+
+    __tablename__ = "holdout_entry"
+    number: int = Field(primary_key=True)
+    digest: str = Field(unique=True)
+    held_out: bool
+    at: int
+    spent_before: float
+    """In the months before, as far as the shop knew at that moment."""

@@ -14,7 +14,7 @@ from merchant_client.artefacts import RoundResults, ShopModel
 from merchant_client.importers import import_files
 from merchant_client.service import keys, tasks
 from merchant_client.shop import Shop
-from merchant_client.store import Store
+from merchant_client.store import Store, dataset
 from server import published
 from server.snapshot import Snapshot
 from shared.ranking.request import ShopRequest
@@ -69,7 +69,7 @@ def test_a_killed_import_stores_nothing_and_two_at_once_store_each_order_once(st
     assert (killed.returncode, store.counts()) == (-signal.SIGKILL, before)
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(Service("highstreet-merchant", store.home).command, ["import"] * 2, files[1:] * 2))
-    assert (store.counts().orders, store.counts().purchases) == (225 * 5, 225 * 5 * 3)
+    assert (store.counts().orders, len(dataset.load(store).purchases)) == (225 * 5, 225 * 5 * 3)
 
 
 def test_a_killed_training_keeps_the_old_model_and_damaged_artefacts_are_made_again(store):

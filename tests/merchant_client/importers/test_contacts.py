@@ -1,7 +1,7 @@
 import pytest
 
 from merchant_client.importers import import_rows
-from merchant_client.store.tables import NAMES
+from merchant_client.store.terms import NAMES
 from shared.errors import UserError
 from shared.ranking.request import Customer
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,9 @@ from merchant_client.data import NOBODY
 from merchant_client.importers import import_rows
 from merchant_client.store import Store
 from merchant_client.store.dataset import load
+from merchant_client.store.store import MIGRATIONS
 from merchant_client.store.tables import SlotToken, Table
+from shared.database import open_database
 from shared.errors import UserError
 from shared.ranking.history import Action
 from shared.ranking.request import Customer
@@ -32,6 +35,18 @@ def store(tmp_path):
 def test_migrations_and_tables_agree(store):
     with store.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
+
+
+def test_lists_and_status_need_no_orm(store):
+    script = f"""
+import pathlib, sys
+from merchant_client import importers, lists
+from merchant_client.service.status import read_status
+from merchant_client.store import Store
+read_status(Store(pathlib.Path({str(store.home)!r})))
+assert "sqlalchemy" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_serving_and_the_api_need_no_pandas(store):
@@ -73,7 +88,6 @@ def test_history_and_training_data_agree(store):
         "customers": 1,
         "products": 2,
         "orders": 3,
-        "purchases": 4,
         "reviews": 1,
         "events": 1,
         "latest_order_day": 20461,
@@ -109,3 +123,13 @@ def test_a_bad_setting_is_refused_by_name(store, change):
     with pytest.raises(UserError, match=next(iter(change))):
         store.update_settings(**change)
     assert store.settings().min_shops == 5
+
+
+def test_a_store_from_before_kept_lists_opens_whole(tmp_path):
+    earlier = shutil.copytree(MIGRATIONS, tmp_path / "migrations", ignore=shutil.ignore_patterns("0003*"))
+    engine = open_database(f"sqlite:///{tmp_path / 'shop.db'}", earlier)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("INSERT INTO contact (number, customer, email) VALUES (1, 1, 'ada@x.org')")
+    engine.dispose()
+    with Store(tmp_path) as store:
+        assert store.glance(Customer(email="ada@x.org"))[1:] == (1, None)
