@@ -27,7 +27,7 @@ def shared_products(catalogues: Iterable[Catalogue]) -> Catalogue:
     for catalogue in catalogues:
         listed = dict(zip(catalogue.keys, catalogue.products, strict=True))
         shops.update(listed.keys() - {""})
-        described = listed | described
+        described |= {key: product for key, product in listed.items() if key not in described}
     keys = _most_shared(shops, MAX_SHARED_PRODUCTS)
     return Catalogue(
         products=[Product(id=key, name=described[key].name, category=described[key].category) for key in keys]

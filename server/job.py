@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 def main(home: str, attempt_id: str, superlink: str) -> None:
     """Started while the shops are being called, so that it has loaded by the time that they are there."""
+    tempfile.tempdir = home  # unfinished uploads wait in files, and a container's /tmp is in memory
     store, attempt = Store(Path(home)), int(attempt_id)
     names = attempts.wait_until_seated(store, attempt)
     report = partial(attempts.report, store, attempt)

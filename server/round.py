@@ -65,6 +65,7 @@ def _learn(
     products = aggregation.shared_products(catalogues.values())
     tokens = aggregation.shared_tokens(catalogues.values(), products)
     headcount = federation.masked_sum(steps.Headcount())
+    federation.excuse(headcount.abstained)  # they have too few customers for any sum
 
     weights = old.weights
     for number in range(1, SHARD_EXCHANGES + 1):

@@ -16,6 +16,7 @@ from shared.errors import UserError
 from shared.federation.flower.superlink import SuperLink
 
 LOOK_EVERY = 0.25
+LOOK_AT_JOB_EVERY = 1.0
 SECONDS_TO_CHECK_IN = 20.0
 """Twice the longest pause between check-ins, and enough for an agent that has just been started."""
 SECONDS_TO_CONNECT = 90.0
@@ -73,7 +74,7 @@ class Supervisor:
 
         try:
             attempts.seat(self._store, attempt.id, names := self._gather(attempt))
-            if not self._wait(has_ended, LONGEST_ROUND.total_seconds()):
+            if not self._wait(has_ended, LONGEST_ROUND.total_seconds(), LOOK_AT_JOB_EVERY):
                 raise UserError(f"it took longer than {LONGEST_ROUND}")
             return job.status
         finally:
@@ -115,10 +116,10 @@ class Supervisor:
             self._superlink.unregister(node)
             self._dropped.add(node)
 
-    def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
+    def _wait(self, done: Callable[[], bool], seconds: float, every: float = LOOK_EVERY) -> bool:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            if self._stopping.wait(LOOK_EVERY):
+            if self._stopping.wait(every):
                 raise UserError(STOPPED)
             if not self._superlink.alive():
                 raise UserError("the SuperLink stopped")

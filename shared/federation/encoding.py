@@ -14,6 +14,8 @@ from shared.packing import Floats, Words
 MAX_CELLS = 1 << 26  # 256 MB from each shop
 MAX_ARRAYS = 256
 CHUNK = 1 << 20
+FEW_CHUNKS = 16
+"""A sum of more has chunks four times as long, since each message costs about as much as 2 MB of its content."""
 
 _NOISE_REACH = 7  # standard deviations of room for a shop's noise
 
@@ -29,14 +31,15 @@ class Layout:
             raise RefusedError("limits")
         ends = accumulate(sizes)
         self._spans = {name: slice(end - size, end) for name, size, end in zip(self.arrays, sizes, ends, strict=True)}
-        self.chunks = [min(CHUNK, self.size - start) for start in range(0, self.size, CHUNK)] or [0]
+        self._length = CHUNK if self.size <= FEW_CHUNKS * CHUNK else 4 * CHUNK
+        self.chunks = [min(self._length, self.size - start) for start in range(0, self.size, self._length)] or [0]
         self.noised = any(cells.noise for cells in arrays.values())
 
     def parts(self, chunk: int) -> Iterator[tuple[str, slice, slice]]:
         """Each array that a chunk holds part of: its name, the place in the chunk, and the place in the array."""
-        offset = chunk * CHUNK
+        offset = chunk * self._length
         for name, span in self._spans.items():
-            start, stop = max(span.start, offset), min(span.stop, offset + CHUNK)
+            start, stop = max(span.start, offset), min(span.stop, offset + self._length)
             if start < stop:
                 yield name, slice(start - offset, stop - offset), slice(start - span.start, stop - span.start)
 

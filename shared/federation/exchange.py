@@ -32,8 +32,8 @@ class Exchange:
         self._link = link
         self.shops = sorted(link.online())
         self.problems: list[str] = []
-        self.garblers: set[str] = set()
-        """Shops that were found to send garbage, and are in no further sum of this round."""
+        self.excused: set[str] = set()
+        """Shops that are in no further sum of this round: they send garbage, or have nothing to give."""
 
     def note(self, shop: str, step: str, cause: str) -> None:
         self.problems.append(f"{shop} is left out of {step}: {cause}")

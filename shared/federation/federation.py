@@ -1,6 +1,6 @@
 """The coordinator's side of a round: ask the shops, or add up what they hold."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from shared.federation.exchange import Exchange, Link
@@ -38,6 +38,10 @@ class Federation:
         requests = dict.fromkeys(self.shops, request) if isinstance(request, Request) else request
         step = " or ".join(sorted({each.step for each in requests.values()}))
         return self._exchange.ask(requests, reply, step, seconds)
+
+    def excuse(self, shops: Iterable[str]) -> None:
+        """Ask these shops for no further sum."""
+        self._exchange.excused.update(shops)
 
     def masked_sum(self, request: SumRequest, seconds: float = STEP_SECONDS) -> Sum:
         """The total of the arrays that the shops work out for `request` within `seconds`, without seeing any one's.

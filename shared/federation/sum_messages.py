@@ -4,13 +4,14 @@ import hashlib
 import json
 from typing import Annotated, ClassVar, Self
 
+import numpy as np
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PublicKey
 from pydantic import Field
 
 from shared.federation.protocol import MIN_SHOPS, Request
-from shared.packing import Packed, Words
+from shared.packing import Packed, UnreadableError, Words
 
 MAX_SHOPS = 10_000
 
@@ -94,9 +95,18 @@ class Upload(Request):
 
 
 class Chunk(Packed):
-    """Masked values, followed by their masked check cells."""
+    """Masked values, followed by their masked check cells. They are most of a round's bytes, and so travel bare."""
 
     words: Words
+
+    def pack(self) -> bytes:
+        return self.words.astype("<u4", copy=False).tobytes()
+
+    @classmethod
+    def unpack(cls, content: bytes, name: str = "the message") -> Self:
+        if len(content) % 4:
+            raise UnreadableError(f"{name} is damaged, or is no {cls.__name__}")
+        return cls(words=np.frombuffer(content, "<u4"))
 
 
 class Reveal(Request):

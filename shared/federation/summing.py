@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,10 +17,10 @@ from shared.federation.masking import CHECK_CELLS, check_cells, mask
 from shared.federation.protocol import MIN_SHOPS, GarbledSumError, RefusedError, SumRequest, TooFewShopsError
 from shared.federation.roster import Roster, sign_of
 from shared.federation.sum_messages import Chunk, Offer, Open, Peers, Reveal, Seeds, SignedKey, Upload
+from shared.federation.tally import Tally
 from shared.packing import Floats, Words
 
 MESSAGE_SECONDS = 120.0  # for a chunk or seeds, which need no training
-UPLOAD_BYTES = 256 << 20  # the most held in uploads that are not yet whole
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Sum:
     arrays: dict[str, Floats]
     shops: list[str]
     noise: dict[str, float]
+    abstained: list[str]
 
 
 class Summing:
@@ -41,10 +43,11 @@ class Summing:
         self._seconds, self._message_seconds = seconds, min(seconds, MESSAGE_SECONDS)
         self._online = len(exchange.shops)
         self._floors: dict[str, int] = {}
+        self._abstained: list[str] = []
 
     def run(self) -> Sum:
         try:
-            return self._run([shop for shop in self._exchange.shops if shop not in self._exchange.garblers])
+            return self._run([shop for shop in self._exchange.shops if shop not in self._exchange.excused])
         except RefusedError as error:
             raise UserError(
                 f"the sum for {self._step} is outside the agents' limits: "
@@ -75,7 +78,7 @@ class Summing:
                 elif shops == arrived:
                     spread = math.sqrt(len(shops) * spent)
                     noise = {name: cells.noise * spread for name, cells in layout.arrays.items()}
-                    return Sum(fixed_point.decode(total), shops, noise)
+                    return Sum(fixed_point.decode(total), shops, noise, self._abstained)
             opening = opening.model_copy(update={"attempt": opening.attempt + 1})
 
     def _without_garblers(self, shops: list[str]) -> list[str]:
@@ -86,7 +89,7 @@ class Summing:
         garblers, cleared = find_garblers({shop: self._floors[shop] for shop in shops}, self._rehearse)
         for shop in garblers:
             self._exchange.note(shop, f"the sums from {self._step} on", "its agent sends damaged uploads")
-        self._exchange.garblers.update(garblers)
+        self._exchange.excused.update(garblers)
         if not garblers and not self._may_repeat:
             suspects = sorted(set(shops) - cleared)
             raise GarbledSumError(f"{failure}, and rehearsals {_verdict(suspects)}")
@@ -124,44 +127,38 @@ class Summing:
                 keys[shop], self._floors[shop] = offer.key, offer.floor
             elif offer.key:
                 self._exchange.note(shop, self._step, "its key is not valid or not signed")
+            else:
+                self._abstained.append(shop)
         return keys
 
     def _collect_uploads(
         self, layout: Layout, roster: Roster, keys: dict[str, SignedKey], context: bytes
     ) -> tuple[list[Words], list[str]]:
-        """The total of the uploads that arrive whole, and their shops.
-
-        A shop may drop out between two chunks, so its upload is added when its last is in. Only as many shops
-        upload at once as `UPLOAD_BYTES` has room for.
-        """
-        total = [np.zeros(length + CHECK_CELLS, np.uint32) for length in layout.chunks]
-        waiting = iter(roster.shops)
-        unfinished: dict[str, list[Words]] = {}
-        arrived = []
+        """The total of the uploads that arrive whole, and their shops."""
+        waiting, arrived = iter(roster.shops), []
 
         def start(count: int) -> None:
             requests = {}
             for shop in islice(waiting, count):
-                unfinished[shop] = []
                 peers = Peers(shops=roster.shops, keys={other: keys[other] for other in roster.neighbours(shop)})
                 requests[shop] = Upload(context=context.hex(), chunk=0, peers=peers)
             self._exchange.send(requests, self._message_seconds)
 
-        start(max(1, UPLOAD_BYTES // sum(words.nbytes for words in total)))
-        for shop, reply in self._exchange.receive(Chunk, self._step):
-            chunks = unfinished.pop(shop)
-            if reply and reply.words.shape != total[len(chunks)].shape:
-                self._exchange.note(shop, self._step, "its upload has the wrong size")
-            elif reply and len(chunks) + 1 < len(total):
-                unfinished[shop] = [*chunks, reply.words]
-                self._exchange.send({shop: Upload(context=context.hex(), chunk=len(chunks) + 1)}, self._message_seconds)
-                continue
-            elif reply:
-                for words, chunk in zip(total, [*chunks, reply.words], strict=True):
-                    words += chunk
-                arrived.append(shop)
-            start(1)
-        return total, sorted(arrived)
+        with closing(Tally(layout)) as tally:
+            start(tally.room)
+            for shop, reply in self._exchange.receive(Chunk, self._step):
+                if reply is None:
+                    tally.take_back(shop)
+                elif not tally.fits(shop, reply.words):
+                    self._exchange.note(shop, self._step, "its upload has the wrong size")
+                    tally.take_back(shop)
+                elif chunk := tally.add(shop, reply.words):
+                    self._exchange.send({shop: Upload(context=context.hex(), chunk=chunk)}, self._message_seconds)
+                    continue
+                else:
+                    arrived.append(shop)
+                start(1)
+        return tally.total, sorted(arrived)
 
     def _collect_seeds(self, roster: Roster, arrived: list[str], context: bytes) -> dict[str, Seeds]:
         requests = dict.fromkeys(arrived, Reveal(context=context.hex(), arrived=arrived))

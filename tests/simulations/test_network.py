@@ -6,6 +6,7 @@ import pytest
 from merchant_client.artefacts import PairSums, RoundResults
 from merchant_client.contribution import Contribution
 from merchant_client.importers import import_rows
+from merchant_client.network import ledger
 from server import round as rounds
 from shared.federation import steps
 from shared.ranking.request import Customer, ListRequest, ShopRequest
@@ -32,6 +33,8 @@ def test_a_round_averages_the_shards_and_serves_visitors_on_both_paths(files, mo
     with simulated_network(files) as network:
         snapshot = network.round()
         assert (snapshot.shops, snapshot.contributors) == (sorted(files), sorted(files)[1:])
+        kinds = [entry.kind for entry in ledger.read(network.stores["opening"])[1]]
+        assert kinds == ["catalogue", "headcount abstention", "storefront"]
         for part in "pp2vec", "bncf_products", "bncf_towers":
             rows = np.array([arrays[part][0] for arrays in shards[-4:]])
             assert rows[:, -1].tolist() == [1] * 4

@@ -29,16 +29,16 @@ shop that drops out, before or after it has seen the request."""
 def run_in_process(members: Sequence[Member], job: Callable[[Federation], T], hook: Hook | None = None) -> T:
     """Run `job` on a network of `members`. They answer one after another, so no deadline applies."""
     nodes = dict(enumerate(members, start=SUPERLINK_NODE_ID + 1))
-    grid = InProcessGrid(nodes, hook or (lambda _, request, deliver: deliver(request)))
+    grid = InProcessGrid(nodes, hook)
     return run_on_grid(grid, {node: member.name for node, member in nodes.items()}, job)
 
 
 class InProcessGrid(Grid):
     """Runs one ClientApp for each pull, so that only one reply is held at a time."""
 
-    def __init__(self, nodes: dict[int, Member], hook: Hook) -> None:
+    def __init__(self, nodes: dict[int, Member], hook: Hook | None = None) -> None:
         self._apps = {node: (member.name, client_app(member)) for node, member in nodes.items()}
-        self._hook = hook
+        self._hook = hook or (lambda _, request, deliver: deliver(request))
         self._run = Run.create_empty(run_id=1)
         self._queue: deque[Message] = deque()
         self._ids = map(str, count())

@@ -5,6 +5,7 @@ import logging
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
+from functools import cache
 from typing import TypeVar
 
 import httpx
@@ -111,11 +112,12 @@ class JobGrid(HttpGrid):
         for head, tree in zip(response.messages_list, response.message_object_trees, strict=True):
             failure = make_message(metadata_from_proto(head.metadata), error=Error(ErrorCode.MESSAGE_UNAVAILABLE))
             self._arriving[head.metadata.reply_to_message_id] = failure, tree, {}
+        online = cache(lambda: set(self.get_node_ids()))
         for message_id, (failure, tree, objects) in list(self._arriving.items()):
             try:
                 reply = self._fetch(tree, objects) if message_id in wanted else failure
             except ObjectUnavailableError:
-                if failure.metadata.src_node_id in self.get_node_ids():
+                if failure.metadata.src_node_id in online():
                     continue
                 reply = failure  # its agent went away as it was sending
             except httpx.HTTPError:

@@ -3,13 +3,14 @@
 A stock SuperNode would run whatever bundle the operator sent, and send exception text back.
 """
 
+import gc
 import logging
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 
 import httpx
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
@@ -58,7 +59,7 @@ def serve_node(
     `prepare` runs once, after connecting and before the first message, so that slow imports hold up no other shop.
     """
     with connect(FleetHttpClient, url, ca, [NodeAuthHttpInterceptor(node_key, node_key.public_key())]) as fleet:
-        node = _Node(fleet, node_public_key(node_key.public_key()), member, cache(prepare))
+        node = _Node(fleet, node_public_key(node_key.public_key()), member, cache(partial(_uncollected, prepare)))
         done = threading.Event()
         heartbeat = threading.Thread(target=node.beat_until, args=[done], name="heartbeat", daemon=True)
         heartbeat.start()
@@ -70,11 +71,21 @@ def serve_node(
             node.leave()
 
 
+def _uncollected(imports: Callable[[], None]) -> None:
+    """Imports make a million objects that last, and looking for garbage among them takes a quarter of the time."""
+    gc.disable()
+    try:
+        imports()
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _poll(node: "_Node", stop: Callable[[], bool], report: Callable[[str | None], None], idle_seconds: float) -> None:
     last_message = time.monotonic()
     reported: str | None = ""
     while not stop():
-        trouble = None
+        trouble, polled = None, time.monotonic()
         try:
             if node.answer_next():
                 last_message = time.monotonic()
@@ -84,7 +95,9 @@ def _poll(node: "_Node", stop: Callable[[], bool], report: Callable[[str | None]
         if trouble != reported:
             log.log(logging.WARNING if trouble else logging.INFO, "Network: %s", trouble or "connected")
             report(reported := trouble)
-        wake = time.monotonic() + pause_after(time.monotonic() - last_message, QUICK_SECONDS, idle_seconds)
+        wake = polled + QUICK_SECONDS  # the SuperLink holds a poll until it has news
+        if trouble:
+            wake = time.monotonic() + pause_after(time.monotonic() - last_message, QUICK_SECONDS, idle_seconds)
         while (left := wake - time.monotonic()) > 0 and not stop():
             time.sleep(min(left, QUICK_SECONDS))
 

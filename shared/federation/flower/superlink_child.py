@@ -3,6 +3,7 @@
 The pipe closes when the parent ends in any way, and this process ends with it.
 """
 
+import gc
 import json
 import logging
 import os
@@ -18,10 +19,12 @@ from flwr.proto.control_pb2 import ListNodesRequest, RegisterNodeRequest, Unregi
 from flwr.proto.node_pb2 import NodeInfo
 from flwr.supercore.constant import NodeStatus
 from flwr.supercore.control.control_http_client import ControlHttpClient
+from flwr.superlink import main as application
 from flwr.superlink.cli.flower_superlink import flower_superlink
 
 from shared.errors import UserError
 from shared.federation.flower.fleet import PREFIX
+from shared.federation.flower.middleware import arranged
 from shared.federation.flower.wire import connect, one_line
 
 START_SECONDS = 120
@@ -93,6 +96,9 @@ def main(address: str, certificate: str, key: str, ca: str) -> None:
         *("--host", host, "--port", port, "--isolation", "process", "--enable-supernode-auth"),
         *("--ssl-certfile", certificate, "--ssl-keyfile", key, "--ssl-ca-certfile", ca),
     ]
+    stack = arranged(application._get_middleware())
+    application._get_middleware = lambda: stack
+    gc.freeze()  # or each full collection goes through all that was imported
     flower_superlink()
 
 

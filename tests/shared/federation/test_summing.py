@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from shared.errors import UserError
-from shared.federation import encoding, summing
+from shared.federation import encoding, tally
 from shared.federation.flower.in_process import run_in_process
 from shared.federation.masking import mask
 from shared.federation.protocol import REPLY, Envelope, GarbledSumError, TooFewShopsError
@@ -40,7 +40,7 @@ def tampering(kind, change):
 )
 def test_the_masked_sum_is_the_plain_sum(count, shapes, drops, upload_bytes):
     shops, request = network(count), Add(shapes=shapes)
-    with patch.object(encoding, "CHUNK", 16), patch.object(summing, "UPLOAD_BYTES", upload_bytes):
+    with patch.multiple(encoding, CHUNK=8, FEW_CHUNKS=3), patch.object(tally, "DISK_BYTES", upload_bytes):
         total, problems = add_up(shops, request, Wire(drops))
         chunks = len(encoding.Layout(request.layout()).chunks)
     stayed = [shop for shop in shops if shop.number not in drops or drops[shop.number] == chunks]
@@ -197,7 +197,7 @@ def test_garbage_is_detected_and_not_summed(kind, change):
             lambda body: Offer(key=Offer.unpack(body).key.model_copy(update={"signature": ""}), floor=3).pack(),
             "not signed",
         ),
-        (Upload.step, lambda _: Chunk(words=np.zeros((10, 1), "u4")).pack(), "wrong size"),
+        (Upload.step, lambda _: Chunk(words=np.zeros(11, "u4")).pack(), "wrong size"),
         (Reveal.step, lambda _: Seeds(own="0" * 64, shared={"nobody": "0" * 64}).pack(), "wrong seeds"),
     ],
 )

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shared.federation.taste_table import TASTE, TasteTable, slots_for
+from shared.packing import UnreadableError
 
 SALT = bytes(16)
 
@@ -40,3 +41,12 @@ def test_tastes_at_two_shops_add_up_and_a_new_salt_moves_them():
     table = TasteTable.of([b"ada", b"ada"], tastes, SALT, 256)
     assert table.taste(b"ada") == pytest.approx(tastes.sum(axis=0), abs=1e-6)
     assert TasteTable(salt=b"another round's!", cells=table.cells).taste(b"ada") is None
+
+
+def test_empty_slots_take_no_room_and_a_table_with_slots_out_of_place_is_refused():
+    table = TasteTable.of(tokens(0, 40), unit_tastes(40, 0), SALT, 100_000)
+    assert len(table.pack()) < 80 * 324 + 1500
+    np.testing.assert_array_equal(TasteTable.unpack(table.pack()).cells, table.cells)
+    for filled in table.filled[::-1], table.filled + 100_000, table.filled[1:]:
+        with pytest.raises(UnreadableError):
+            TasteTable.unpack(table.model_copy(update={"filled": filled}).pack())
