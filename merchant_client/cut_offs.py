@@ -39,20 +39,17 @@ class CutOff(Packed):
     def applied(self, data: ShopData) -> ShopData:
         return _without(data.before(self.day), self.withheld | dict.fromkeys(self.resting.tolist(), np.inf))
 
-    def advanced(self, data: ShopData, wanted: float, batch: int, withheld: dict[int, float]) -> Self:
-        data = _without(data, withheld)
-        nothing_has_left = _count(data, -np.inf, self.day) < steps.MIN_BUYERS
+    def advanced(self, lines: "_Lines", wanted: float, batch: int) -> Self:
+        nothing_has_left = _count(lines.data, -np.inf, self.day) < steps.MIN_BUYERS
         clock_was_wrong = self.day > wanted + steps.HELD_BACK_DAYS
-        moves = nothing_has_left or clock_was_wrong or _count(data, self.day, wanted) >= batch
+        moves = nothing_has_left or clock_was_wrong or _count(lines.data, self.day, wanted) >= batch
         day = wanted if moves else self.day
-        now, resting = _digests(data.before(day)), self.resting[:0]
+        (customers, digests), resting = lines.digests(day), self.resting[:0]
         if not moves:
-            differing = set(now.items()) ^ set(zip(self.customers.tolist(), self.digests.tolist(), strict=True))
-            changed = np.setdiff1d(np.array([customer for customer, _ in differing], int), self.resting)
-            resting = np.append(self.resting, _made_up_to_ten(changed, np.setdiff1d(now.index, self.resting)))
-        return type(self)(
-            day=day, customers=now.index.to_numpy(), digests=now.to_numpy(), resting=resting, withheld=withheld
-        )
+            now, then = _paired(customers, digests), _paired(self.customers, self.digests)
+            changed = np.setdiff1d(np.setxor1d(now, then, assume_unique=True) >> 32, self.resting)
+            resting = np.append(self.resting, _made_up_to_ten(changed, np.setdiff1d(customers, self.resting)))
+        return type(self)(day=day, customers=customers, digests=digests, resting=resting, withheld=lines.withheld)
 
 
 class CutOffs(Stored):
@@ -68,16 +65,16 @@ class CutOffs(Stored):
 
     def advanced(self, data: ShopData) -> Self:
         end = data.reviews["day"].to_numpy().max(initial=data.now) + MOMENT
-        withheld = self._withheld(data)
-        sums = self.sums.advanced(data, data.now - steps.HELD_BACK_DAYS, steps.MIN_BATCH, withheld)
-        storefront = self.storefront.advanced(data, end, steps.MIN_BATCH, withheld)
+        lines = _Lines(data, self._withheld(data))
+        sums = self.sums.advanced(lines, data.now - steps.HELD_BACK_DAYS, steps.MIN_BATCH)
+        storefront = self.storefront.advanced(lines, end, steps.MIN_BATCH)
         customers = _count(data, -np.inf, end)
         waits = end - self.readout.day < steps.SEASON_DAYS and len(self.readout.resting) <= MOST_RESTING * customers
         products = [data.catalogue.products[number] for number in data.priced_by_sales]
         return type(self)(
             sums=sums,
             storefront=storefront,
-            readout=self.readout.advanced(data, end, max(steps.MIN_BATCH, waits * customers // 2), withheld),
+            readout=self.readout.advanced(lines, end, max(steps.MIN_BATCH, waits * customers // 2)),
             prices={
                 product.id: product.price if storefront.day == end else self.prices.get(product.id)
                 for product in products
@@ -97,7 +94,7 @@ class CutOffs(Stored):
         So whoever goes, as by an opt-out, takes the past of others with them for good, to make up ten.
         """
         counted, present = self.sums.customers, np.append(data.purchases["customer"], data.reviews["customer"])
-        gone = np.setdiff1d(counted[counted > NOBODY], present)
+        gone = np.setdiff1d(counted[counted > NOBODY], pd.unique(present))
         others = np.setdiff1d(_made_up_to_ten(gone, counted), gone)
         return self.sums.withheld | dict.fromkeys(others.tolist(), self.storefront.day)
 
@@ -130,20 +127,41 @@ def used_up_pair_sums() -> PairSums:
 
 def _count(data: ShopData, since: float, until: float) -> int:
     """How many customers ordered in that time. Each guest's order counts as one."""
-    sales = data.sales[data.sales["day"].between(since, until, inclusive="left")]
-    guest = sales["customer"] == NOBODY
-    return sales["customer"][~guest].nunique() + sales["order"][guest].nunique()
+    day, customer, order = (data.sales[column].to_numpy() for column in ("day", "customer", "order"))
+    within, guest = (since <= day) & (day < until), customer == NOBODY
+    return len(pd.unique(customer[within & ~guest])) + len(pd.unique(order[within & guest]))
 
 
 def _whose(rows: pd.DataFrame) -> Numbers:
     """Each row's customer. A guest is known from one night to the next only by the minute of their order."""
-    customer, minute = rows["customer"].to_numpy(), np.abs(rows["day"].to_numpy() * 1440).astype(int)
-    return np.where(customer == NOBODY, NOBODY - minute % 2**30, customer)
+    customer = rows["customer"].to_numpy(np.int64, copy=True)
+    guest = customer == NOBODY
+    customer[guest] -= np.abs(rows["day"].to_numpy(float)[guest] * 1440).astype(int) % 2**30
+    return customer
 
 
-def _digests(data: ShopData) -> "pd.Series[int]":
-    """By customer. Products go by their ids, since their numbers shift."""
-    rows = pd.concat([table[["customer", "product", "day"]] for table in (data.purchases, data.reviews)])
-    products = pd.util.hash_array(np.array(data.catalogue.ids, object))[rows["product"].to_numpy(int)]
-    lines = pd.util.hash_array(products ^ pd.util.hash_array(rows["day"].to_numpy(float)))
-    return pd.Series(lines >> 32).groupby(_whose(rows)).sum().astype(np.uint32)
+def _paired(customers: Numbers, digests: Words) -> Numbers:
+    return customers.astype(np.int64) << 32 | digests
+
+
+class _Lines:
+    """A hash of each purchase and review that is not withheld. Products go by their ids, since their numbers shift."""
+
+    def __init__(self, data: ShopData, withheld: dict[int, float]) -> None:
+        self.data, self.withheld = _without(data, withheld), withheld
+        tables = self.data.purchases, self.data.reviews
+        product, self._day = (
+            np.concatenate([table[column].to_numpy(kind) for table in tables])
+            for column, kind in (("product", int), ("day", float))
+        )
+        self._owner, self._customers = pd.factorize(np.concatenate([_whose(table) for table in tables]), sort=True)
+        products = pd.util.hash_array(np.array(data.catalogue.ids, object))[product]
+        self._hashes = (pd.util.hash_array(products ^ pd.util.hash_array(self._day)) >> 32).astype(np.uint32)
+
+    def digests(self, day: float) -> tuple[Numbers, Words]:
+        """The customers who have lines from before that day, and a digest of those for each."""
+        counted = self._day < day
+        owner, digests = self._owner[counted], np.zeros(len(self._customers), np.uint32)
+        np.add.at(digests, owner, self._hashes[counted])
+        present = np.bincount(owner, minlength=len(digests)) > 0
+        return self._customers[present], digests[present]

@@ -14,6 +14,7 @@ from merchant_client.data import ShopData
 from merchant_client.network.link import Link
 from merchant_client.season import Cohorts
 from merchant_client.store import Store
+from merchant_client.store.customers import opted_out
 from merchant_client.storefront import storefront
 from shared.catalogue import Catalogue
 from shared.federation import steps
@@ -112,19 +113,24 @@ class Participant:
         return arrays
 
     def _publish(self, request: steps.Publish) -> steps.Storefront:
+        self._keep_results(request)
+        trained, data, network = training.run(self._store, self._method, self._seed)
+        blends = trained.model.blends
+        del trained  # a large shop needs the room
+        public, cut_offs = self._shareable(data)
+        return storefront(public, network, blends, self._store.policy(), cut_offs)
+
+    def _keep_results(self, request: steps.Publish) -> None:
+        """And the tokens with which training will read the table, for the latest customers too."""
         elsewhere = request.table
         if elsewhere and self._name in request.contributors:
             if self._own_part is None or self._own_part.salt != elsewhere.salt:
                 raise RefusedError("out_of_turn")
             elsewhere = elsewhere.without(self._own_part)
         self._contribution = self._own_part = None
-        data = training.load(self._store)
         if elsewhere:
+            with self._store.reading() as db:
+                refusing = opted_out(db)
             identities = self._store.identities(self._link.field)
-            self._link.customer_tokens({who: name for who, name in identities.items() if who not in data.opted_out})
-        results = RoundResults(round=request.round, commons=request.commons, elsewhere=elsewhere)
-        results.keep(self._store.home)
-        blends = training.train(self._store, self._method, self._seed).model.blends
-        public, cut_offs = self._shareable(data)
-        network = training.network_of(self._store, data, results)
-        return storefront(public, network, blends, self._store.policy(), cut_offs)
+            self._link.customer_tokens({who: name for who, name in identities.items() if who not in refusing})
+        RoundResults(round=request.round, commons=request.commons, elsewhere=elsewhere).keep(self._store.home)

@@ -16,6 +16,7 @@ from shared.packing import Floats, Ints
 from shared.ranking.sparse import Numbers, Sparse, Vector
 
 UNPLACED = -1
+PLACED_AT_ONCE = 256
 
 
 class Cohorts(Stored):
@@ -59,8 +60,9 @@ class Cohorts(Stored):
         cohort[rows[staying]] = np.searchsorted(whole, self.cohort[staying])
         counted[rows[staying]] = self.counted[staying]
         directions = unit_rows(self.tastes[whole])
-        for row in np.flatnonzero(cohort == UNPLACED):
-            cohort[row] = (directions @ individuals[row]).argmax()
+        unplaced = np.flatnonzero(cohort == UNPLACED)
+        for some in np.array_split(unplaced, 1 + len(unplaced) // PLACED_AT_ONCE):
+            cohort[some] = (individuals[some] @ directions.T).argmax(axis=1)
         members = {"customers": lesson.customers, "first_days": first_days, "cohort": cohort, "counted": counted}
         means = {"tastes": self.tastes[whole], "bought": _packed(self.purchases[whole])}
         return self.model_validate(dict(self) | members | means)
