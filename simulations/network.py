@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,10 +18,15 @@ from merchant_client.store import Store
 from server.round import run_round
 from server.snapshot import Snapshot
 from shared.errors import UserError
-from shared.federation.flower.in_process import Hook, run_in_process
+from shared.federation.flower.in_process import Deliver, Hook, run_in_process
+from shared.federation.member import Member
+from shared.federation.protocol import Envelope
 from shared.federation.tokens import TokenIssuer
 from shared.identity import normalise, pseudonym
 from shared.ranking.request import Item, ListRequest
+
+OPEN_STORES = 30
+"""An open store takes about five files, and a process may be allowed only 256."""
 
 
 class SimulatedNetwork:
@@ -44,16 +49,30 @@ class SimulatedNetwork:
 
     def train_alone(self, names: Iterable[str]) -> None:
         for name in names:
-            training.train(self.stores[name], self._method, self._seed)
+            with self._using(name) as store:
+                training.train(store, self._method, self._seed)
 
     def round(self, report: Callable[[str], None] = lambda _: None, hook: Hook | None = None) -> Snapshot:
-        members = [make_member(store, name, self._identities[name]) for name, store in self.stores.items()]
-        for member in members:
-            member.noise_entropy = random.Random(self._random.getrandbits(64)).randbytes
-            Participant(self.stores[member.name], self._links[member.name], member, self._method, self._seed)
-        salt = self._random.randbytes(16)
-        self.snapshot = run_in_process(members, lambda shops: run_round(shops, self.snapshot, report, salt), hook)
+        def on_the_wire(shop: str, request: Envelope, deliver: Deliver) -> Envelope | None:
+            with self._using(shop):
+                return hook(shop, request, deliver) if hook else deliver(request)
+
+        members, salt = [self._member(name) for name in self.stores], self._random.randbytes(16)
+        self.snapshot = run_in_process(
+            members, lambda shops: run_round(shops, self.snapshot, report, salt), on_the_wire
+        )
         return self.snapshot
+
+    def _member(self, name: str) -> Member:
+        with self._using(name) as store:
+            member = make_member(store, name, self._identities[name])
+        member.noise_entropy = random.Random(self._random.getrandbits(64)).randbytes
+        Participant(store, self._links[name], member, self._method, self._seed)
+        return member
+
+    def _using(self, name: str) -> AbstractContextManager[Store]:
+        """In a large network the store is closed afterwards. It opens again when it is next used."""
+        return self.stores[name] if len(self.stores) > OPEN_STORES else nullcontext(self.stores[name])
 
     def ask_coordinator(self, shop: str, request: ListRequest, email: str | None = None) -> list[Item]:
         """What the coordinator serves to that shop's storefront."""
@@ -79,7 +98,9 @@ def simulated_network(
 ) -> Iterator[SimulatedNetwork]:
     """Import each shop's files into a temporary store of its own."""
     with TemporaryDirectory(prefix="highstreet-") as folder, ExitStack() as stack:
-        stores = {name: stack.enter_context(Store(Path(folder, str(place)))) for place, name in enumerate(shops)}
-        for name, files in shops.items():
-            import_files(stores[name], files)
+        stores = {}
+        for place, (name, files) in enumerate(shops.items()):
+            with Store(Path(folder, str(place))) as store:  # it opens again when it is next used
+                import_files(store, files)
+            stores[name] = stack.enter_context(store)
         yield SimulatedNetwork(stores, seed, method)
