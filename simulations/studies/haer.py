@@ -49,10 +49,7 @@ def _run(run: Run) -> Report:
     league = League(scores, ["RMSE", "MAE"])
     held = "A fifth of the reviews is held out, text and all. Default is what an agent serves."
     mixed = "Alpha is the part of sentiment in the ratings that are factorised. HAER has the paper's best, 0.6."
-    levels = (
-        "HAER-S attends to sentiment words only, and HAER-A to reviews only. They equal HAER where attention does not "
-        "help on held-out training reviews, since early stopping then drops it."
-    )
+    levels = "HAER-S attends to sentiment words only, and HAER-A to reviews only."
     curve = [Point("", "", f"alpha {alpha}", scores.compare("RMSE", name, "HAER")) for alpha, name in sweep.items()]
     parts: list[Part] = [
         *league.table("baselines", "HAER and its baselines", held, ["HAER", *BASELINES], "HAER"),
@@ -71,8 +68,8 @@ def _run(run: Run) -> Report:
     notes = [
         "HAER reads CBOW vectors here, and not BERT's. The paper's table of errors was not available.",
         "LFM and SVD++ are Surprise's, and HFT and NARRE are Cornac's. Each has one setting tuned on training ratings. "
-        "Cornac's HFT does not shrink its biases, which hurts it on sparse data. Neither library has DeepCoNN, and "
-        "SATMCF is described too thinly to build.",
+        "Cornac's HFT does not shrink its biases, which hurts it on sparse data, and NARRE is narrower than in its "
+        "paper. Neither library has DeepCoNN, and SATMCF is described too thinly to build.",
     ]
     return Report("HAER", parts, claims, notes)
 

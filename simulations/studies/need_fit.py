@@ -87,7 +87,8 @@ def _run(run: Run) -> Report:
     notes = [
         "Need-fit, NUD and NP trust the fit as far as held-out reviews bear it out; the paper's rule trusts it fully.",
         "User CF is Surprise's, PMF and ConvMF are Cornac's and DeepFM is Torch-RecHub's. Each has one setting tuned "
-        "on training ratings. NGCF is not run: Cornac's needs DGL, which does not load with this PyTorch.",
+        "on training ratings, and ConvMF is narrower than in its paper. NGCF is not run: Cornac's needs DGL, which "
+        "does not load with this PyTorch.",
     ]
     return Report("Need-fit under sparsity", parts, claims, notes)
 
