@@ -3,7 +3,6 @@
 import numpy as np
 
 from merchant_client.models.lesson import Lesson, Matrix, link_table, scale_rows
-from merchant_client.reviews import text
 from shared.ranking.scorers import Neighbours
 from shared.ranking.sparse import Vector, best
 
@@ -18,6 +17,8 @@ def alike(lesson: Lesson) -> Neighbours | None:
     readings, reviews = lesson.data.readings, lesson.data.reviews
     if not readings or not (written := reviews["text"] != "").any():
         return None
+    from merchant_client.reviews import text  # a shop without written reviews never loads it
+
     reviews = reviews[written].groupby("product").tail(REVIEWS)
     counts = np.bincount(reviews["product"], minlength=lesson.size)
     products = np.sort(best(counts.astype(float), min(int(np.count_nonzero(counts)), MAX_PRODUCTS)))
