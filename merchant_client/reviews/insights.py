@@ -86,7 +86,8 @@ def insights(store: Store, product_id: str | None = None) -> Insights:
     split = cache(lambda place: text.sentences(reviews[place].text))
 
     def opinion(topic: int, remarks: list[_Remark]) -> Opinion:
-        ordered = sorted(remarks)
+        # A sentence is more surely praise or complaint where its review's stars agree.
+        ordered = sorted(remarks, key=lambda each: each.sentiment + (reviews[each.review].rating or 3) / 4)
         good = [remark for remark in reversed(ordered) if remark.sentiment > NEUTRAL]
         bad = [remark for remark in ordered if remark.sentiment < -NEUTRAL]
         praise, complaints = ([split(each.review)[each.position] for each in side[:EXAMPLES]] for side in (good, bad))

@@ -30,6 +30,8 @@ _BEFORE_A_THING = word_set("my this these your our mein meine dieser mon ce cett
 _BEFORE_AN_ADJECTIVE = word_set(
     "very too fairly quite extremely pretty super sehr très trop muy molto muito heel 很 太 挺 非常"
 )
+_ENDS_AN_IDIOM = word_set("deal fan difference problem issue plus state")
+"""In "no big deal" and "solid state", nothing is said of size or durability."""
 _SAYS_NOTHING = _AFTER_A_FEATURE | word_set(
     "thing things way job review reviews rest end ones point fact reason idea difference time result results little "
     "lot deal stuff people right second choice line similar different close far use need lack world company market "
@@ -98,11 +100,18 @@ def cluster(words: list[str], adjectives: set[str], vocabulary: Vocabulary, seed
 
 
 def assign(sentences: Sequence[list[str]], keywords: list[Keyword]) -> Numbers:
-    """For each sentence, its first keyword of the topic that most of its keywords have, or NONE."""
+    """For each sentence, its first keyword of the topic that most of its keywords have, or NONE.
+
+    >>> big = Keyword(word="big", name="size", adjective=False, topic=0)
+    >>> assign([["too", "big"], ["no", "big", "deal"]], [big]).tolist()
+    [0, -1]
+    """
     numbers = {keyword.word: number for number, keyword in enumerate(keywords)}
 
     def leading(words: list[str]) -> int:
-        found = [numbers[word] for word in words if word in numbers]
+        found = [
+            numbers[word] for word, after in pairwise([*words, ""]) if word in numbers and after not in _ENDS_AN_IDIOM
+        ]
         topics = [keywords[number].topic for number in found]
         return max(found, key=lambda number: topics.count(keywords[number].topic), default=NONE)
 
