@@ -3,7 +3,6 @@
 import pandas as pd
 
 from merchant_client.data import ShopData
-from merchant_client.reviews.opposites import QUALITIES
 from merchant_client.reviews.records import NEUTRAL, NONE, Keyword
 
 FEWEST_REVIEWS = 3
@@ -65,6 +64,8 @@ def praise(data: ShopData) -> dict[int, str]:
 
 def _phrase(keyword: Keyword, topic_name: str | None, talk: float) -> str:
     """Empty for a keyword that would make a poor reason."""
+    from merchant_client.reviews.opposites import QUALITIES  # a shop without written reviews never loads it
+
     if topic_name:
         return f"Praised for {topic_name}"
     if keyword.adjective:
