@@ -13,12 +13,13 @@ from merchant_client.service.state import BACKTEST_FILE, State
 
 _GROUNDS = {
     "What sells in your shop": ("best_sellers", "first_buys", "range"),
-    "What they bought or looked at before": ("favourites", "regulars", "this_month", "last_orders", "browsed"),
+    "What they bought before": ("favourites", "regulars", "this_month", "last_orders"),
+    "What they looked at": ("browsed", "just_browsed", "lingering"),
     "Products of the same kind": ("same_",),
     "What is bought together": ("together", "ease_orders", "pp2vec"),
     "What similar customers buy": ("ease_customers", "lookalikes", "likely_buyers", "bncf"),
     "What the network has learnt": ("network_", "readout"),
-    "What reviews say": ("haer", "need_fit"),
+    "What reviews say": ("haer", "need_fit", "described_alike"),
 }
 
 router = APIRouter()
