@@ -2,7 +2,6 @@
 
 import math
 import secrets
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
@@ -135,7 +134,7 @@ class Summing:
         self, layout: Layout, roster: Roster, keys: dict[str, SignedKey], context: bytes
     ) -> tuple[list[Words], list[str]]:
         """The total of the uploads that arrive whole, and their shops."""
-        waiting, arrived = iter(roster.shops), []
+        tally, waiting, arrived = Tally(layout), iter(roster.shops), []
 
         def start(count: int) -> None:
             requests = {}
@@ -144,20 +143,19 @@ class Summing:
                 requests[shop] = Upload(context=context.hex(), chunk=0, peers=peers)
             self._exchange.send(requests, self._message_seconds)
 
-        with closing(Tally(layout)) as tally:
-            start(tally.room)
-            for shop, reply in self._exchange.receive(Chunk, self._step):
-                if reply is None:
-                    tally.take_back(shop)
-                elif not tally.fits(shop, reply.words):
-                    self._exchange.note(shop, self._step, "its upload has the wrong size")
-                    tally.take_back(shop)
-                elif chunk := tally.add(shop, reply.words):
-                    self._exchange.send({shop: Upload(context=context.hex(), chunk=chunk)}, self._message_seconds)
-                    continue
-                else:
-                    arrived.append(shop)
-                start(1)
+        start(tally.at_once)
+        for shop, reply in self._exchange.receive(Chunk, self._step):
+            if reply is None:
+                tally.take_back(shop)
+            elif not tally.fits(shop, reply.words):
+                self._exchange.note(shop, self._step, "its upload has the wrong size")
+                tally.take_back(shop)
+            elif chunk := tally.add(shop, reply.words):
+                self._exchange.send({shop: Upload(context=context.hex(), chunk=chunk)}, self._message_seconds)
+                continue
+            else:
+                arrived.append(shop)
+            start(1)
         return tally.total, sorted(arrived)
 
     def _collect_seeds(self, roster: Roster, arrived: list[str], context: bytes) -> dict[str, Seeds]:

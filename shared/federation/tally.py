@@ -1,7 +1,7 @@
 """The running total of a sum's masked uploads."""
 
+from collections import defaultdict
 from tempfile import TemporaryFile
-from typing import IO
 
 import numpy as np
 
@@ -9,51 +9,42 @@ from shared.federation.encoding import Layout
 from shared.federation.masking import CHECK_CELLS
 from shared.packing import Words
 
-MEMORY_BYTES = 256 << 20  # the most in chunks that are on their way
-DISK_BYTES = 4 << 30  # the most in uploads that are not yet whole
+UPLOAD_BYTES = 256 << 20  # the most memory held by uploads that are not yet whole
+FEWEST_AT_ONCE = 6  # or a large sum would go at the pace of one shop's line
 
 
 class Tally:
-    """Adds each chunk as it arrives. A shop may drop out before its last, so the earlier ones wait in a file."""
+    """Adds each chunk as it arrives. A shop may drop out before its last, so the earlier ones are kept until then."""
 
     def __init__(self, layout: Layout) -> None:
         self.total: list[Words] = [np.zeros(length + CHECK_CELLS, np.uint32) for length in layout.chunks]
-        self._counts: dict[str, int] = {}
-        self._files: dict[str, IO[bytes]] = {}
-
-    @property
-    def room(self) -> int:
-        """How many shops may upload at once."""
-        return max(1, min(MEMORY_BYTES // self.total[0].nbytes, DISK_BYTES // sum(each.nbytes for each in self.total)))
+        fitting = UPLOAD_BYTES // sum(words.nbytes for words in self.total)
+        self.at_once = max(fitting, FEWEST_AT_ONCE)
+        """How many shops may upload at the same time."""
+        self._in_memory = self.at_once == fitting
+        self._unfinished: dict[str, list[Words]] = defaultdict(list)
 
     def fits(self, shop: str, words: Words) -> bool:
-        return words.shape == self.total[self._counts.get(shop, 0)].shape
+        return words.shape == self.total[len(self._unfinished[shop])].shape
 
     def add(self, shop: str, words: Words) -> int | None:
         """The number of this shop's next chunk, or None if its upload is now whole."""
-        chunk = self._counts.get(shop, 0)
-        self.total[chunk] += words
-        if chunk + 1 == len(self.total):
-            self._forget(shop)
+        earlier = self._unfinished[shop]
+        self.total[len(earlier)] += words
+        if len(earlier) + 1 == len(self.total):
+            del self._unfinished[shop]
             return None
-        if not chunk:
-            self._files[shop] = TemporaryFile()  # noqa: SIM115
-        self._files[shop].write(words.data)
-        self._counts[shop] = chunk + 1
-        return chunk + 1
+        earlier.append(words if self._in_memory else _on_disk(words))
+        return len(earlier)
 
     def take_back(self, shop: str) -> None:
-        if file := self._files.get(shop):
-            file.seek(0)
-            for words in self.total[: self._counts[shop]]:
-                words -= np.frombuffer(file.read(words.nbytes), np.uint32)
-        self._forget(shop)
+        for total, words in zip(self.total, self._unfinished.pop(shop, []), strict=False):
+            total -= words
 
-    def close(self) -> None:
-        for shop in list(self._files):
-            self._forget(shop)
 
-    def _forget(self, shop: str) -> None:
-        self._counts.pop(shop, None)
-        if file := self._files.pop(shop, None):
-            file.close()
+def _on_disk(words: Words) -> Words:
+    """The file has no name, and goes with the array."""
+    with TemporaryFile() as file:
+        file.write(words.data)
+        file.flush()
+        return np.memmap(file, np.uint32, "r")

@@ -40,7 +40,7 @@ def tampering(kind, change):
 )
 def test_the_masked_sum_is_the_plain_sum(count, shapes, drops, upload_bytes):
     shops, request = network(count), Add(shapes=shapes)
-    with patch.multiple(encoding, CHUNK=8, FEW_CHUNKS=3), patch.object(tally, "DISK_BYTES", upload_bytes):
+    with patch.multiple(encoding, CHUNK=8, FEW_CHUNKS=3), patch.object(tally, "UPLOAD_BYTES", upload_bytes):
         total, problems = add_up(shops, request, Wire(drops))
         chunks = len(encoding.Layout(request.layout()).chunks)
     stayed = [shop for shop in shops if shop.number not in drops or drops[shop.number] == chunks]
