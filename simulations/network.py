@@ -25,8 +25,8 @@ from shared.federation.tokens import TokenIssuer
 from shared.identity import normalise, pseudonym
 from shared.ranking.request import Item, ListRequest
 
-OPEN_STORES = 30
-"""An open store takes about five files, and a process may be allowed only 256."""
+OPEN_STORES = 20
+"""An open store takes about seven files, and a process may be allowed only 256."""
 
 
 class SimulatedNetwork:

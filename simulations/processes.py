@@ -115,6 +115,10 @@ class ProcessNetwork:
     coordinator: Service
     agents: dict[str, Service]
 
+    def start_agents(self) -> None:
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            list(threads.map(Service.start, self.agents.values()))
+
     def round(self, progress: Callable[[str], None] = lambda _: None) -> Any:
         """Run a round, and return what `highstreet-server round --json` prints."""
         return self.coordinator.command("round", progress=progress)
@@ -128,6 +132,7 @@ def process_network(
     coordinator_options: Iterable[str] = (),
     environment: Mapping[str, str] | None = None,
     progress: Callable[[str], None] = lambda _: None,
+    start_agents: bool = True,
 ) -> Iterator[ProcessNetwork]:
     """Start a coordinator, and an agent for each shop that has imported its files and joined. Stops them all after.
 
@@ -151,6 +156,8 @@ def process_network(
         progress(f"The coordinator is at {coordinator.url}")
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             list(threads.map(enrol, agents))
-            list(threads.map(Service.start, agents.values()))
-        progress("The agents are running")
-        yield ProcessNetwork(coordinator, agents)
+        network = ProcessNetwork(coordinator, agents)
+        if start_agents:
+            network.start_agents()
+            progress("The agents are running")
+        yield network
