@@ -4,13 +4,10 @@ from cryptography.exceptions import InvalidSignature, InvalidTag
 from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import Session, select
 
 from merchant_client.network.membership import Keys
 from merchant_client.store import Store
-from merchant_client.store.tables import PeerKey
-from shared.database import read_only
+from merchant_client.store.sql import scalar
 from shared.membership import Newcomer, PublicKeys, vouching
 
 SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
@@ -18,14 +15,24 @@ CONTEXT = b"highstreet network key"
 
 
 def pin(store: Store, shop: str, identity_key: bytes) -> bool:
-    """Whether this is the first key that was seen for the shop."""
-    pinned = select(PeerKey.identity_key).where(PeerKey.shop == shop)
-    with Session(read_only(store.engine)) as session:
-        if known := session.exec(pinned).first():
-            return known == identity_key
-    with Session(store.engine) as session, session.begin():
-        session.exec(insert(PeerKey).values(shop=shop, identity_key=identity_key).on_conflict_do_nothing())
-        return session.exec(pinned).one() == identity_key
+    """Whether this is the first key that was seen for the shop.
+
+    A large network brings new neighbours in every sum, so a pin does not wait for the disk. It gets there with the
+    ledger's next entry, before anything that relies on it leaves the shop.
+    """
+    pinned = "SELECT identity_key FROM peer_key WHERE shop = ?"
+    with store.glancing as db:
+        known = scalar(db, pinned, shop)
+    if known is None:
+        with store.reading() as db:
+            db.rollback()  # the setting cannot change within a transaction
+            db.execute("PRAGMA synchronous = NORMAL")
+            try:
+                db.execute("INSERT OR IGNORE INTO peer_key (shop, identity_key) VALUES (?, ?)", (shop, identity_key))
+            finally:
+                db.execute("PRAGMA synchronous = FULL")
+            known = scalar(db, pinned, shop)
+    return bool(known == identity_key)
 
 
 def public_keys(keys: Keys) -> PublicKeys:
