@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from shared.catalogue import Catalogue
 from shared.ranking.history import Action, History
-from shared.ranking.sparse import Numbers
+from shared.ranking.sparse import Numbers, Vector
 
 if TYPE_CHECKING:
     from merchant_client.reviews.records import Readings
@@ -47,8 +47,11 @@ class ShopData:
     def verdicts(self) -> pd.DataFrame:
         """The reviews with both `stars` and `sentiment`, each standing in for the other where it is missing."""
         rating = self.reviews["rating"]
-        sentiment = self.reviews.get("sentiment", rating * np.nan).fillna((rating - 3) / 2)
-        return self.reviews.assign(sentiment=sentiment, stars=rating.fillna(3 + 2 * sentiment)).dropna(subset="stars")
+        read = self.reviews.get("sentiment", rating * np.nan)
+        sentiment, both = read.fillna((rating - 3) / 2), read.notna() & rating.notna()
+        line = _stars_by_sentiment(sentiment[both].to_numpy(), rating[both].to_numpy())
+        stars = rating.fillna((line[0] * sentiment + line[1]).clip(1, 5))
+        return self.reviews.assign(sentiment=sentiment, stars=stars).dropna(subset="stars")
 
     @cached_property
     def sales(self) -> pd.DataFrame:
@@ -154,3 +157,10 @@ def _chosen(rows: pd.DataFrame, chosen: NDArray[np.bool_]) -> pd.DataFrame:
     """They are usually all the rows or the earliest, which need no copy."""
     count = np.count_nonzero(chosen)
     return rows.iloc[:count] if chosen[:count].all() else rows[chosen]
+
+
+def _stars_by_sentiment(sentiment: Vector, stars: Vector) -> Vector:
+    """The slope and intercept by which this shop's customers turn words into stars. Two made-up reviews, of one star
+    and of five, settle it where there are no others.
+    """
+    return np.polyfit(np.append(sentiment, [-1, 1]), np.append(stars, [1, 5]), 1)

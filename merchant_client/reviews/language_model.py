@@ -26,7 +26,7 @@ def fetch(name: str) -> None:
 class LanguageModel:
     def __init__(self, name: str, download: bool = False) -> None:
         if not find_spec("transformers"):
-            raise UserError("a language model needs an extra: pip install 'highstreet[language-model]'")
+            raise UserError("a language model needs the transformers package: `pipx inject highstreet transformers`")
         import transformers
 
         logging: Any = transformers.utils.logging
