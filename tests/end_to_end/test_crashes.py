@@ -30,10 +30,12 @@ DIE_AS_A_FILE_IS_WRITTEN = DIE + "os.fsync = die\n"
 DIE_AS_ROWS_ARE_COMMITTED = (
     DIE
     + """
-import sqlalchemy
-@sqlalchemy.event.listens_for(sqlalchemy.Engine, "connect")
-def watch(db, _):
+import sqlite3
+def watched(*arguments, connect=sqlite3.connect, **options):
+    db = connect(*arguments, **options)
     db.set_trace_callback(lambda sql: sql == "COMMIT" and db.total_changes > 1000 and die())
+    return db
+sqlite3.connect = watched
 """
 )
 FILL_THE_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))\n"
