@@ -15,7 +15,8 @@ from shared.catalogue import Catalogue
 from shared.errors import WouldWaitError
 from shared.files import FileVersion, version_of
 from shared.packing import UnreadableError
-from shared.ranking.model import Blend, Model
+from shared.ranking.blend import Blend
+from shared.ranking.model import Model
 from shared.ranking.pipeline import Recommender
 from shared.ranking.query import Situation
 from shared.ranking.scorers import Namesakes, Range, Repeats

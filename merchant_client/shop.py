@@ -12,7 +12,7 @@ from shared.catalogue import Catalogue
 from shared.errors import WouldWaitError
 from shared.federation.taste_table import TasteTable
 from shared.identity import IdentityField, normalise
-from shared.ranking.model import Blend
+from shared.ranking.blend import Blend
 from shared.ranking.pipeline import NO_HISTORY
 from shared.ranking.query import LookUp
 from shared.ranking.request import Answer, Customer, Item, ListRequest, ShopRequest

@@ -9,7 +9,8 @@ from merchant_client.data import ShopData
 from merchant_client.models import ecf, fit_signals, popularity, together
 from merchant_client.models.lesson import Lesson, Matrix, Network, strongest
 from shared.federation.steps import MIN_BUYERS, Storefront
-from shared.ranking.model import Blend, Model
+from shared.ranking.blend import Blend
+from shared.ranking.model import Model
 from shared.ranking.policy import Policy
 from shared.ranking.query import Query, Situation
 from shared.ranking.scorers import AnyScorer, Namesakes, Neighbours, Prior

@@ -17,7 +17,8 @@ from merchant_client.models import fit_rater, fit_signals
 from merchant_client.models.lesson import ALONE, Lesson, Network
 from merchant_client.reviews.reading import read
 from merchant_client.store import Store, dataset
-from shared.ranking.model import Blend, Model
+from shared.ranking.blend import Blend
+from shared.ranking.model import Model
 from shared.ranking.query import Situation
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import optimize
 
 from merchant_client.blend.cases import Case
-from shared.ranking.model import Blend, as_log_factor
+from shared.ranking.blend import Blend, as_log_factor
 from shared.ranking.query import Query
 from shared.ranking.rules import ruled_out
 from shared.ranking.scorers import AnyScorer

@@ -17,7 +17,7 @@ from merchant_client.models.lesson import Network
 from merchant_client.store import Store
 from merchant_client.store.sql import DAY
 from shared.packing import UnreadableError
-from shared.ranking.model import Blend
+from shared.ranking.blend import Blend
 from shared.ranking.query import Situation
 
 DAYS_KEPT = 7

@@ -11,7 +11,7 @@ from merchant_client.blend.priors import CHALLENGERS, PRIORS, for_shop
 from merchant_client.data import ShopData
 from merchant_client.models import fit_signals
 from merchant_client.models.lesson import Lesson, Network
-from shared.ranking.model import Blend
+from shared.ranking.blend import Blend
 from shared.ranking.query import Situation
 from shared.ranking.sparse import Numbers
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from merchant_client.models import SIGNALS
 from shared.errors import UserError
-from shared.ranking.model import Blend
+from shared.ranking.blend import Blend
 from shared.ranking.query import Situation
 
 

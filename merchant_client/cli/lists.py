@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from merchant_client.cli.opening import open_store
 from shared import cli
 from shared.errors import UserError
 
@@ -19,12 +20,11 @@ def train(
     """Train on the shop's data and on what the latest round gave. It needs no network."""
     from merchant_client import ahead, training
     from merchant_client.blend.priors import of_method
-    from merchant_client.store import Store
 
     if method:
         of_method(method)
     started = time.monotonic()
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         counts = store.counts()
         if store.is_empty():
             raise UserError("there is nothing to train on yet: `import` your orders or your products first")
@@ -43,9 +43,8 @@ def train(
 def evaluate() -> None:
     """Test the lists on the shop's own latest two weeks: against best sellers, and with and without the network."""
     from merchant_client.backtest import backtest
-    from merchant_client.store import Store
 
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         report = backtest(store, cli.progress)
     cli.emit(report.model_dump(), report.describe())
 
@@ -67,7 +66,6 @@ def recommend(
     """Show a list: a customer's, a basket's, a product's or, with no options, a stranger's."""
     from merchant_client import lists
     from merchant_client.shop import Shop
-    from merchant_client.store import Store
 
     identities = {"email": email, "phone": phone, "member_id": member_id, "customer_id": customer_id}
     given = {field: value for field, value in identities.items() if value is not None}
@@ -77,7 +75,7 @@ def recommend(
         raise UserError("--all is for every customer, so it takes no one's identity")
     if sum(map(bool, (basket, similar, discover))) > 1:
         raise UserError("choose one of --basket, --similar and --discover")
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         kind = "basket" if basket else "similar" if similar else "discover" if discover else "customer"
         request = lists.checked(
             store, given, kind=kind, products=basket or ([similar] if similar else []), n=n, category=category
@@ -101,10 +99,9 @@ def behaviour(
 ) -> None:
     """Show the counts of purchases, reviews, views and likes for the leading products, or for one customer."""
     from merchant_client import lists
-    from merchant_client.store import Store
 
     given = {field: value for field, value in {"email": email, "customer_id": customer_id}.items() if value is not None}
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         rows = lists.behaviour(store, lists.checked(store, given).customer, n)
     table = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
     cli.emit(rows, lists.in_columns(table) or "Nothing has been counted yet.")

@@ -1,25 +1,17 @@
 """Commands for the network and for keys."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from merchant_client.cli.opening import open_store
 from shared import cli
 from shared.errors import UserError
-
-if TYPE_CHECKING:
-    from merchant_client.store import Store
 
 app = typer.Typer()
 keys = typer.Typer(help="Keys for your site and its backend.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(keys, name="keys")
-
-
-def _store() -> "Store":
-    from merchant_client.store import Store
-
-    return Store(cli.home("merchant"))
 
 
 @app.command()
@@ -32,7 +24,7 @@ def join(
     from shared.membership import Invitation
 
     invitation = Invitation.parse(invite)
-    with _store() as store:
+    with open_store() as store:
         cli.progress(str(joining.offer(store, invitation)))
         if not yes:
             print("Join? [y/N] ", end="", file=sys.stderr, flush=True)
@@ -49,7 +41,7 @@ def leave(
     """Leave the network: withdraw the storefront, and delete the keys and what was learnt from it."""
     from merchant_client.network import joining
 
-    with _store() as store:
+    with open_store() as store:
         joining.leave(store, force)
         from merchant_client.training import forget_network
 
@@ -64,7 +56,7 @@ def ledger() -> None:
 
     from merchant_client.network.ledger import read
 
-    with _store() as store:
+    with open_store() as store:
         totals, entries = read(store)
     messages = len(entries) + sum(total.messages for total in totals)
     size = sum(entry.size for entry in entries) + sum(total.size for total in totals)
@@ -94,7 +86,7 @@ def create(
     """Make a key and print it. It cannot be shown again."""
     from merchant_client.service import keys as api_keys
 
-    with _store() as store:
+    with open_store() as store:
         if scope == "secret" or scope == "public":
             key = api_keys.create(store, scope)
         else:
@@ -110,7 +102,7 @@ def revoke(key: str) -> None:
     from merchant_client.network.backend import PREFIX, revoke_key
     from merchant_client.service import keys as api_keys
 
-    with _store() as store:
+    with open_store() as store:
         if key.startswith(PREFIX):
             revoke_key(store, key)
         elif not api_keys.revoke(store, key):
@@ -123,7 +115,7 @@ def signing() -> None:
     """Print the key with which your backend signs a customer in to the widget. Keep it secret."""
     from merchant_client.service.keys import signing_key
 
-    with _store() as store:
+    with open_store() as store:
         key = signing_key(store)
     cli.emit({"key": key}, key)
 
@@ -133,7 +125,7 @@ def network() -> None:
     """Print the network key, in hex, for a backend that works out pseudonyms itself. Keep it secret."""
     from merchant_client.network.joining import network_key
 
-    with _store() as store:
+    with open_store() as store:
         key = network_key(store).hex()
     cli.emit({"key": key}, key)
 
@@ -143,6 +135,6 @@ def pseudonym(identity: Annotated[str, typer.Argument(help="An email, or what th
     """Print the pseudonym by which the coordinator can be asked for a customer's list."""
     from merchant_client.network.backend import pseudonym_of
 
-    with _store() as store:
+    with open_store() as store:
         name = pseudonym_of(store, identity)
     cli.emit({"pseudonym": name}, name)

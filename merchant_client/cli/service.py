@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from merchant_client.cli.opening import open_store
 from shared import cli
 from shared.errors import UserError
 from shared.web import options
@@ -39,9 +40,8 @@ def run(
 def status() -> None:
     """Show the shop's data, model, network and agent, and what to do next."""
     from merchant_client.service.status import read_status
-    from merchant_client.store import Store
 
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         found = read_status(store)
     cli.emit(found.model_dump(mode="json"), found.describe())
 
@@ -50,10 +50,9 @@ def status() -> None:
 def dashboard() -> None:
     """Print a link that signs you in to the dashboard. It works once."""
     from merchant_client.service.state import State
-    from merchant_client.store import Store
     from shared.web.pages.logins import Logins
 
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         if (agent := State.find(store.home)) is None:
             raise UserError("the agent is not running: start it with `run`")
         link = Logins(store.engine, agent.url, "dashboard").new_link()
@@ -65,9 +64,8 @@ def results(days: Annotated[int, typer.Option(min=1, max=3660, help="How far bac
     """Show the clicks, orders and revenue that followed recommendations, and what the holdout says."""
     from merchant_client.payoff.attribution import attribute
     from merchant_client.payoff.lift import measure
-    from merchant_client.store import Store
 
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         followed, lift = attribute(store, days), measure(store)
     added = f"{lift.verdict}. {lift.explain()}" if lift else "To measure what they add, start a holdout: `holdout 20`."
     data = {"attribution": followed.model_dump(mode="json"), "lift": lift and lift.model_dump(mode="json")}
@@ -78,9 +76,8 @@ def results(days: Annotated[int, typer.Option(min=1, max=3660, help="How far bac
 def holdout(percent: Annotated[int, typer.Argument(help="From 1 to 50, or 0 to stop.")]) -> None:
     """Show best sellers to a random share of people, so that `results` can say what recommendations add."""
     from merchant_client.payoff.holdout import start, stop
-    from merchant_client.store import Store
 
-    with Store(cli.home("merchant")) as store:
+    with open_store() as store:
         if percent:
             start(store, percent)
         else:

@@ -5,11 +5,9 @@ from functools import cached_property
 
 from shared.catalogue import Catalogue
 from shared.packing import Packed
-from shared.ranking.blend import Blend, Mixer, Scores, as_log_factor
+from shared.ranking.blend import Blend, Mixer, Scores
 from shared.ranking.query import Query, Situation
 from shared.ranking.scorers import AnyScorer
-
-__all__ = ["Blend", "Model", "as_log_factor"]
 
 
 class Model(Packed):

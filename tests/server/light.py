@@ -11,7 +11,8 @@ from shared.federation import steps
 from shared.federation.flower.in_process import run_in_process
 from shared.federation.member import Member
 from shared.federation.sum_messages import Open
-from shared.ranking.model import Blend, Model
+from shared.ranking.blend import Blend
+from shared.ranking.model import Model
 from shared.ranking.query import Situation
 from shared.ranking.scorers import Range
 

@@ -20,7 +20,7 @@ from shared.federation.protocol import REPLY, Envelope
 from shared.federation.sum_messages import Open, Reveal, Upload
 from shared.federation.taste_table import TASTE
 from shared.federation.vetting import fault_in
-from shared.ranking.model import Blend
+from shared.ranking.blend import Blend
 from shared.ranking.request import ListRequest
 from shared.ranking.scorers import Namesakes, Neighbours, Prior, Readout, Repeats
 from shared.ranking.sparse import Sparse

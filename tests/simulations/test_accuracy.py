@@ -11,7 +11,8 @@ from merchant_client.importers import import_files
 from merchant_client.metrics import ndcg
 from merchant_client.models import fit_signals
 from merchant_client.models.lesson import Lesson
-from shared.ranking.model import Blend, Model
+from shared.ranking.blend import Blend
+from shared.ranking.model import Model
 from shared.ranking.rules import ruled_out
 from shared.ranking.sparse import best
 from simulations import complete_journey

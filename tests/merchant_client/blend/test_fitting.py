@@ -9,7 +9,7 @@ from merchant_client.blend.fitting import Fitting
 from merchant_client.blend.learning import learn_blends
 from merchant_client.blend.priors import PRIORS
 from merchant_client.models.lesson import ALONE
-from shared.ranking.model import Blend
+from shared.ranking.blend import Blend
 from shared.ranking.query import Query
 from tests.made_up import TEAS, TODAY, catalogue, shop_data, two_tastes
 

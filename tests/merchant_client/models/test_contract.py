@@ -13,8 +13,9 @@ from merchant_client.models.lesson import ALONE, Lesson, Network
 from shared.catalogue import Catalogue, Product
 from shared.federation.commons import Commons, PairTables, SalesShares
 from shared.federation.taste_table import TASTE
+from shared.ranking.blend import Blend
 from shared.ranking.history import History
-from shared.ranking.model import Blend, Model
+from shared.ranking.model import Model
 from shared.ranking.pipeline import Recommender
 from shared.ranking.query import Query
 from shared.ranking.request import ListRequest

@@ -10,7 +10,8 @@ from server import published
 from server.snapshot import Snapshot
 from shared.federation.steps import Storefront
 from shared.membership import Amendment
-from shared.ranking.model import Blend, Model
+from shared.ranking.blend import Blend
+from shared.ranking.model import Model
 from shared.ranking.query import Situation
 from shared.ranking.request import ListRequest
 from shared.ranking.scorers import Range

@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shared.catalogue import Catalogue, Product
+from shared.ranking.blend import Blend
 from shared.ranking.history import Action, History
-from shared.ranking.model import Blend, Model
+from shared.ranking.model import Model
 from shared.ranking.pipeline import Recommender
 from shared.ranking.policy import NO_POLICY, Policy
 from shared.ranking.request import ListRequest
