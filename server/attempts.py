@@ -47,11 +47,14 @@ def follow(store: Store, attempt: Attempt, report: Callable[[str], None]) -> Att
     return attempt
 
 
-def start_next(store: Store, every: timedelta) -> Attempt | None:
-    """Mark as running the round that was asked for or is due, if any."""
+def is_due(store: Store, every: timedelta) -> bool:
+    """Whether a round was asked for, or the schedule calls for one."""
     with store.reading() as session:
-        if not _requested(session) and not (session.exec(select(Shop.id)).first() and _due_at(session, every) <= now()):
-            return None
+        return bool(_requested(session) or (session.exec(select(Shop.id)).first() and _due_at(session, every) <= now()))
+
+
+def start(store: Store) -> Attempt:
+    """Mark a round as running, which calls the shops."""
     with store.writing() as session:
         attempt = _requested(session) or Attempt()
         session.add(attempt.sqlmodel_update({"state": State.RUNNING, "started_at": now()}))

@@ -1,4 +1,4 @@
-"""Keeps the SuperLink running, and sees each round through: call the shops, wait for them, run the job."""
+"""Sees each round through: start a SuperLink for it, call the shops, wait for them, run the job."""
 
 import logging
 import threading
@@ -21,8 +21,8 @@ SECONDS_TO_CHECK_IN = 20.0
 """Twice the longest pause between check-ins, and enough for an agent that has just been started."""
 SECONDS_TO_CONNECT = 90.0
 LONGEST_ROUND = timedelta(hours=6)
-SUPERLINK_SECONDS = 30 * 86_400
-"""It is restarted this often, which gives it the renewed certificate."""
+SECONDS_TO_LEAVE = 30.0
+"""How long a SuperLink outlasts its round, for the agents that have yet to hear of the end."""
 STOPPED = "the coordinator stopped before the round ended"
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Supervisor:
         self._store, self._superlink, self._every = store, superlink, every
         self._nodes: dict[str, int] = {}
         self._stopping = threading.Event()
-        self._restart_at = 0.0
+        self._stop_at = 0.0
         self._dropped: set[int] = set()
         self._cause: str | None = STOPPED
         """Why a round that is still marked as running has ended, kept until the database has taken it."""
@@ -46,26 +46,36 @@ class Supervisor:
             return LOOK_EVERY
         self._leadership.claim()
         self._settle()
-        if not self._superlink.alive() or time.monotonic() > self._restart_at:
-            self._restart_superlink()
-        self._register_members()
-        if attempt := attempts.start_next(self._store, self._every):
+        if attempts.is_due(self._store, self._every):
             self._cause = "the coordinator failed: see its log"
             try:
-                self._cause = f"the round's process ended with status {self._run(attempt)}"
+                self._cause = f"the round's process ended with status {self._run(self._open())}"
             except UserError as error:
                 self._cause = str(error)
             finally:
+                self._stop_at = time.monotonic() + SECONDS_TO_LEAVE
                 self._settle()
+        elif self._superlink.alive() and (time.monotonic() > self._stop_at or not self._superlink.online()):
+            self._superlink.stop()
         return LOOK_EVERY
 
     def stop(self) -> None:
         self._stopping.set()
         self._superlink.stop()
 
+    def _open(self) -> Attempt:
+        """The shops are called once the SuperLink can admit them. If it cannot start, that is why the round fails."""
+        log.info("Starting the SuperLink")
+        self._nodes, self._dropped = {}, set()
+        try:
+            self._superlink.start()
+            self._register_members()
+        finally:
+            self._leadership.claim()
+            attempt = attempts.start(self._store)
+        return attempt
+
     def _run(self, attempt: Attempt) -> int | None:
-        if self._superlink.online():  # agents connect only when called, so these are left from an earlier round
-            self._restart_superlink()
         job = Child("server.job", self._store.home, attempt.id, self._superlink.address)
 
         def has_ended() -> bool:
@@ -136,25 +146,12 @@ class Supervisor:
         for key in keys - self._nodes.keys():
             self._nodes[key] = self._superlink.register(key.encode())
 
-    def _restart_superlink(self) -> None:
-        log.info("Starting the SuperLink")
-        self._nodes, self._dropped, self._restart_at = {}, set(), time.monotonic() + SUPERLINK_SECONDS
-        self._superlink.start()
-
     def _settle(self) -> None:
-        """Mark the last round as failed, unless its job has recorded an outcome.
-
-        The SuperLink may still hold a failed round's messages, and never readmits a dropped node, so after either the
-        next step starts a fresh one.
-        """
+        """Mark the last round as failed, unless its job has recorded an outcome."""
         if self._cause is None:
             return
         self._leadership.claim()
         attempts.fail(self._store, self._cause)
-        with self._store.reading() as session:
-            last = attempts.latest(session, State.DONE, State.FAILED)
-        if self._dropped or (last and last.state == State.FAILED):
-            self._superlink.stop()
         self._cause = None
 
 

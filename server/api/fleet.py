@@ -27,7 +27,7 @@ def routes(superlink_url: Callable[[], str], ca: Path) -> APIRouter:
         try:
             answer = await client.post(url, content=body, headers=headers)
         except (httpx.HTTPError, httpx.InvalidURL):
-            raise UserError("the SuperLink is starting", 503) from None
+            raise UserError("the SuperLink is not running", 503) from None
         return Response(answer.content, answer.status_code, media_type=answer.headers.get("Content-Type"))
 
     return router

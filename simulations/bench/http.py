@@ -45,7 +45,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         with _running(Service("highstreet-server", home, environment=NO_LIMIT)) as coordinator:
             for whom, asked in ("strangers", [{}] * count), ("visitors", visitors[: count // 4]):
                 yield from _beside(f"The coordinator's API, {whom}, {network.size_of(bench)}", coordinator, key, asked)
-            yield _memory("A serving coordinator, with its SuperLink", coordinator, 250)
+            yield _memory("A serving coordinator", coordinator, 250)
 
 
 def _run_a_round(bench: Bench, folder: Path) -> None:

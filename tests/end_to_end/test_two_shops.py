@@ -43,6 +43,10 @@ def test_it_says_why_it_cannot_sum_and_still_publishes_storefronts(network, outc
         assert [product.split("-")[1] for product in storefront(network, name)] == [str(number)] * 10
 
 
+def test_between_rounds_the_coordinator_is_one_process(network, outcome):
+    assert eventually(lambda: not children(network.coordinator), 60)
+
+
 def test_a_round_that_loses_its_superlink_leaves_the_old_snapshot_and_the_next_succeeds(network, outcome):
     before = storefront(network, "north")
 

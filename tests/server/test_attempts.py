@@ -16,7 +16,7 @@ def started_ago(store, attempt, hours):
 
 
 def test_an_empty_network_has_no_rounds(coordinator):
-    assert attempts.start_next(coordinator.store, timedelta(0)) is None
+    assert not attempts.is_due(coordinator.store, timedelta(0))
     with pytest.raises(UserError, match="no shop has joined"):
         attempts.request(coordinator.store)
 
@@ -25,7 +25,8 @@ def test_waiting_requests_share_a_round_but_not_one_that_has_started(coordinator
     coordinator.join("first")
     store = coordinator.store
     asked = attempts.request(store)
-    assert attempts.request(store).id == asked.id == attempts.start_next(store, DAY).id
+    assert attempts.is_due(store, DAY)
+    assert attempts.request(store).id == asked.id == attempts.start(store).id
     assert attempts.request(store).id != asked.id
 
 
@@ -36,22 +37,22 @@ def test_waiting_requests_share_a_round_but_not_one_that_has_started(coordinator
 def test_the_schedule_tries_again_sooner_after_a_failure(coordinator, state, hours, due):
     coordinator.join("first")
     store = coordinator.store
-    assert attempts.start_next(store, DAY) is None
-    attempt = attempts.start_next(store, timedelta(0))
+    assert not attempts.is_due(store, DAY)
+    attempt = attempts.start(store)
     attempts.finish(store, attempt.id, state=state)
     started_ago(store, attempt, hours)
-    assert (attempts.start_next(store, DAY) is not None) is due
+    assert attempts.is_due(store, DAY) is due
 
 
 def test_only_shops_that_held_a_place_and_the_key_are_called(coordinator):
     first, waiting = coordinator.join("first"), coordinator.join("waiting")
-    attempt = attempts.start_next(coordinator.store, timedelta(0))
+    attempt = attempts.start(coordinator.store)
     late = coordinator.join("late")
     assert [notice.round for notice in check_in(waiting, first)] == [None, attempt.id]
     check_in(waiting, late)
     assert [notice.round for notice in check_in(waiting, late)] == [attempt.id, None]
     attempts.fail(coordinator.store, "a test")
-    following = attempts.start_next(coordinator.store, timedelta(0))
+    following = attempts.start(coordinator.store)
     assert [notice.round for notice in check_in(first, first)] == [None, following.id]
 
 
@@ -63,7 +64,7 @@ def test_following_stops_when_the_coordinator_has(coordinator):
 
 def test_once_the_call_is_over_only_an_agent_that_is_still_answering_stays_in_the_round(coordinator):
     agent = client(coordinator.join("first"))
-    attempt = attempts.start_next(coordinator.store, timedelta(0))
+    attempt = attempts.start(coordinator.store)
     assert agent.check_in().round == attempt.id
     attempts.seat(coordinator.store, attempt.id, {2**64 - 1: "first"})
     assert attempts.wait_until_seated(coordinator.store, attempt.id) == {2**64 - 1: "first"}
@@ -75,16 +76,17 @@ def test_a_round_is_brought_forward_for_a_shop_that_is_online_only_by_day(coordi
     store, shop = coordinator.store, coordinator.join("by day")
     with store.writing() as session:
         session.get_one(Shop, 1).sqlmodel_update({"joined_at": now() - 3 * DAY, "seen_at": now() - DAY / 2})
-    night = attempts.start_next(store, timedelta(0))
+    night = attempts.start(store)
     attempts.finish(store, night.id)
     started_ago(store, night, 7)
-    assert attempts.start_next(store, DAY) is None
+    assert not attempts.is_due(store, DAY)
     check_in(shop)
     started_ago(store, night, 5)
-    assert attempts.start_next(store, DAY) is None
+    assert not attempts.is_due(store, DAY)
     started_ago(store, night, 7)
-    morning = attempts.start_next(store, DAY)
+    assert attempts.is_due(store, DAY)
+    morning = attempts.start(store)
     assert check_in(shop)[0].round == morning.id
     attempts.finish(store, morning.id)
     started_ago(store, morning, 7)
-    assert attempts.start_next(store, DAY) is None
+    assert not attempts.is_due(store, DAY)

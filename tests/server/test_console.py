@@ -32,11 +32,11 @@ def post(coordinator):
 
 
 def two_rounds(store):
-    done = attempts.start_next(store, timedelta(0))
+    done = attempts.start(store)
     attempts.report(store, done.id, "Census: asking the shops")
     published.publish(store, Snapshot(number=1))
     attempts.finish(store, done.id, round=1, shops=["Tom & Jerry's"])
-    attempts.start_next(store, timedelta(0))
+    attempts.start(store)
     attempts.fail(store, "the <b>SuperLink</b> stopped")
 
 
