@@ -15,6 +15,7 @@ from merchant_client.store import Store
 from shared.errors import WouldWaitError
 from shared.files import version_of
 from shared.identity import IdentityField
+from shared.packing import UnreadableError
 from shared.ranking.query import Query
 from shared.ranking.request import Kind, ListRequest
 from shared.ranking.shortlists import Shortlist, Shortlists
@@ -49,6 +50,12 @@ def prepare(store: Store) -> None:
         with FileLock(store.home / "training.lock"):
             if version_of(str(store.home / ShopModel.file)) == edition.file_version:
                 edition.trained.model_copy(update={"ahead": ahead}).keep(store.home)
+
+
+def discard(store: Store) -> None:
+    with FileLock(store.home / "training.lock"), suppress(UnreadableError):
+        if trained := ShopModel.find(store.home):
+            trained.model_copy(update={"ahead": None}).keep(store.home)
 
 
 def _for_customers(

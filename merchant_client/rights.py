@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from merchant_client import ahead
 from merchant_client.intake import inbox
 from merchant_client.payoff import holdout
 from merchant_client.store import Store, customers
@@ -12,6 +13,7 @@ from merchant_client.store.terms import NAMES, State
 from shared.errors import UserError
 from shared.ranking.history import Action
 from shared.ranking.request import Customer
+from shared.running import is_running
 
 _PRODUCT = "product.id AS product_id, name AS product_name"
 _THEIRS = f"JOIN product ON product.number = product WHERE contact IN {ANY} ORDER BY timestamp"
@@ -60,7 +62,10 @@ def forget(store: Store, customer: Customer) -> bool:
             names = one_person(db, customer)
             names += [name for each in customers.contacts_of(db, names).values() for name in customers.identities(each)]
         inbox.erase(store.home, names)  # first: were it to fail, the store could still say what their identities are
-        return store.forget(customer)
+        products, known = store.catalogue_revision(), store.forget(customer)
+    if store.catalogue_revision() != products and not is_running(store.home):  # an agent retrains at once
+        ahead.discard(store)  # their reasons may name a product that went with the customer
+    return known
 
 
 def _in_words(standing: holdout.Standing) -> dict[str, Any]:

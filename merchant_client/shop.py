@@ -61,7 +61,7 @@ class Shop:
         edition = self._serving.edition(revision, wait)
         if request.products or request.exclude:
             request = self._with_current_ids(request, edition.recommender.catalogue)
-        afresh = plain or self._may_name_them_to_the_network(edition, number, customer)
+        afresh = plain or self._brings_more_identities(edition, number, customer)
         items = None if afresh else self._kept(edition, request, number, stamp)
         if items is None:
             items = self._scored(edition, request, number, None if plain else customer, plain, wait)
@@ -91,10 +91,12 @@ class Shop:
         shortlist = ahead.lists["discover" if request.kind == "discover" else "customer"].get(number)
         return shortlist and edition.recommender.from_shortlist(shortlist, request)
 
-    def _may_name_them_to_the_network(self, edition: Edition, number: int | None, customer: Customer | None) -> bool:
-        """Beside the identity that the store knows, a request may bring the one that the network links by."""
+    def _brings_more_identities(self, edition: Edition, number: int | None, customer: Customer | None) -> bool:
+        """Beside the one that the store knows, it may have the one that the network links by, or one opted out."""
         several = customer is not None and len(customer.model_fields_set) > 1
-        return bool(several and edition.trained and edition.trained.elsewhere and not self._token(number))
+        if not (customer and several and edition.trained and edition.trained.elsewhere):
+            return False
+        return not (self._token(number) and self._store.may_look_up(customer))
 
     def _token(self, number: int | None) -> bytes | None:
         with self._store.glancing as db:

@@ -61,6 +61,8 @@ def train(store: Store, method: str | None = None, seed: int = 0) -> ShopModel:
 def run(store: Store, method: str | None = None, seed: int = 0) -> Training:
     """`train`, for a caller that goes on to use what it read."""
     with _lock(store):
+        for draft in store.home.glob(f".{ShopModel.file}.*.draft"):  # a killed writer's, with whoever was in it
+            draft.unlink()
         revision, data, results = store.revision(), load(store), RoundResults.find(store.home)
         network = network_of(store, data, results)
         trained = ShopModel(

@@ -58,7 +58,7 @@ class Lookups:
     """
 
     def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.Lock()
+        self._store, self._lock, self._drawing = store, threading.Lock(), threading.Lock()
         self._drawn: dict[int | None, int] = defaultdict(int)
         self._unused: dict[int | None, int] = defaultdict(int)
         self._renew()
@@ -71,11 +71,13 @@ class Lookups:
         bits = [divmod(number % (8 * FILTER_BYTES), 8) for number in memoryview(hashed).cast("I")]
         if all(seen[byte] >> bit & 1 for byte, bit in bits):
             return True
-        while not self._take(shop):
+        if not self._take(shop):
             if not wait:
                 raise WouldWaitError
-            if not self._draw(shop):
-                return False
+            with self._drawing:  # or each waiting request would draw a block
+                while not self._take(shop):
+                    if not self._draw(shop):
+                        return False
         for byte, bit in bits:
             seen[byte] |= 1 << bit
         return True

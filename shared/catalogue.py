@@ -63,9 +63,9 @@ class Catalogue(Packed):
         return id_ in self._numbers
 
     def following(self, earlier: "Catalogue") -> "Catalogue":
-        """This one, with the earlier one's index of names if only prices or stock differ. It is slow to build."""
-        if "names" in vars(earlier) and self._descriptions() == earlier._descriptions():
-            vars(self)["names"] = earlier.names
+        """This one, with its index of names ready if the earlier one's was in use, since it is slow to build."""
+        if "names" in vars(earlier):
+            vars(self)["names"] = earlier.names if self._descriptions() == earlier._descriptions() else self.names
         return self
 
     def _descriptions(self) -> list[tuple[str, str]]:

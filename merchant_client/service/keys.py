@@ -45,6 +45,11 @@ def is_secret(store: Store, key_digest: str) -> bool:
     return scope == "secret"
 
 
+def is_kept(store: Store, name: Literal["signing", "public"]) -> bool:
+    with store.glancing as db:
+        return bool(scalar(db, "SELECT 1 FROM credential WHERE name = ?", name))
+
+
 def _kept(store: Store, name: Literal["signing", "public"]) -> str:
     """A key that can be shown again. It is made when first asked for, and afresh after it is revoked."""
     with store.glancing as db:

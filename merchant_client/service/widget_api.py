@@ -12,7 +12,7 @@ from merchant_client.service import keys, tokens
 from merchant_client.store import Store
 from merchant_client.store.sql import ANY, listed
 from shared.catalogue import Product
-from shared.errors import UserError
+from shared.errors import UserError, WouldWaitError
 from shared.ranking.request import Customer, ListRequest, ShopRequest, Strict, Text
 from shared.web import widget
 from shared.web.app import KeyDigest
@@ -56,6 +56,8 @@ def routes(store: Store, meter: Meter) -> tuple[APIRouter, Shortcut]:
 
     def at_once(key: str, request: WidgetRequest) -> widget.Cards:
         any_key(key)
+        if request.token and not keys.is_kept(store, "signing"):  # making one waits for any writer
+            raise WouldWaitError
         return cards(request, wait=False)
 
     @router.post("/event", status_code=204)

@@ -44,7 +44,7 @@ async def _key_digest(
     if given is None:
         raise UserError("send a key in the header 'Authorization: Bearer KEY'", 401)
     key = digest(given.credentials)
-    if not request.scope.get("counted"):
+    if request.scope.get("counted") != key:
         request.app.state.rate_limit.count(key)
     return key
 

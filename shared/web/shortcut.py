@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
+from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -58,9 +59,10 @@ class Shortcuts:
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         whole = not messages[-1].get("more_body") and len(body) <= LONGEST_BODY
         if whole and scheme == b"Bearer" and headers.get(_JSON[0], b"").partition(b";")[0] == _JSON[1]:
-            with suppress(HTTPException, ValidationError, UserError, WouldWaitError):
+            with suppress(HTTPException, ValueError, UserError, WouldWaitError):
                 self._rate_limit.count(key_digest := digest(key.decode("latin-1")))
-                scope["counted"] = True
-                answer = shortcut.answer(key_digest, shortcut.request.__pydantic_validator__.validate_json(body))
+                scope["counted"] = key_digest
+                request = shortcut.request.__pydantic_validator__.validate_python(from_json(body))  # as FastAPI does
+                answer = shortcut.answer(key_digest, request)
                 return answer.__pydantic_serializer__.to_json(answer)
         return None

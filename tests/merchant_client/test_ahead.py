@@ -14,6 +14,8 @@ from merchant_client.store import Store
 from shared.errors import WouldWaitError
 from shared.ranking.policy import Policy
 from shared.ranking.request import Customer, ShopRequest
+from simulations.network import simulated_network
+from tests.end_to_end.shops import write_shop
 
 PRODUCTS, CUSTOMERS = 80, 12
 LATER = "2026-04-01T10:00:00Z"
@@ -138,3 +140,37 @@ def test_a_list_that_must_not_wait_is_refused_until_the_model_is_loaded(store):
     with pytest.raises(WouldWaitError):
         shop.recommend(ShopRequest(), wait=False)
     assert shop.recommend(ShopRequest()).items == shop.recommend(ShopRequest(), wait=False).items
+
+
+def test_a_product_that_went_with_a_forgotten_customer_is_named_in_no_file(store):
+    def naming():
+        return [file for file in store.home.rglob("*") if file.is_file() and b"Lovelace" in file.read_bytes()]
+
+    invoice = {"order_id": "i", "timestamp": LATER, "product_name": "Sort 3 thing for Lovelace", "email": "ada@x.org"}
+    import_rows(store, "orders", [invoice])
+    training.train(store)
+    ahead.prepare(store)
+    assert store.home / ShopModel.file in naming()
+    rights.forget(store, Customer(email="ada@x.org"))
+    assert naming() == []
+
+
+def test_training_deletes_the_draft_that_a_killed_writer_left(store):
+    draft = shutil.copy(store.home / ShopModel.file, store.home / f".{ShopModel.file}.killed.draft")
+    training.train(store)
+    assert not draft.exists()
+
+
+def test_in_a_network_they_are_as_scored_and_yield_to_an_opt_out_under_any_identity(tmp_path):
+    def lists_of(**more):
+        return [shop.recommend(ShopRequest(customer=Customer(email=each, **more))).items for each in emails]
+
+    with simulated_network({f"shop{n}": write_shop(tmp_path, n)[:2] for n in range(4)}) as network:
+        network.round()
+        store, shop, phone = network.stores["shop0"], network.shop("shop0"), "+442079460958"
+        emails = list(store.identities("email").values())[:30]
+        rights.set_opt_out(store, Customer(phone=phone), True)
+        scored = lists_of(), lists_of(phone=phone)
+        ahead.prepare(store)
+        assert (lists_of(), lists_of(phone=phone)) == scored
+        assert scored[0] != scored[1]

@@ -1,6 +1,5 @@
 import html
 import re
-from datetime import timedelta
 
 import pytest
 from selenium.webdriver.common.by import By

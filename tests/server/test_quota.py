@@ -42,3 +42,11 @@ def test_a_busy_shop_is_counted_in_blocks_and_gets_its_whole_quota_and_no_more(c
     assert len(counted) == 450
     assert len(set(counted)) < 300
     assert all(asked <= count <= 1.01 * asked for asked, count in enumerate(counted, 1))
+
+
+def test_requests_at_once_share_a_block(coordinator):
+    coordinator.join("busy", quota=100_000)
+    [shop], lookups = coordinator.store.shops(), quota.Lookups(coordinator.store)
+    with ThreadPoolExecutor(32) as threads:
+        assert all(threads.map(lambda person: lookups.allow(shop, str(person)), range(400)))
+    assert 400 <= coordinator.store.shops()[0].lookups <= 404

@@ -8,7 +8,7 @@ from shared.web.keys import digest
 from shared.web.shortcut import Shortcut
 
 
-class Said(BaseModel):
+class Said(BaseModel, coerce_numbers_to_str=True):
     word: str
 
 
@@ -42,7 +42,7 @@ def test_only_a_short_request_that_needs_no_waiting_takes_it_and_each_counts_onc
     ("sent", "status"),
     [
         ({"json": {"word": "a"}, "headers": {"Authorization": "Bearer bad"}}, 401),
-        ({"json": {"word": 1}}, 422),
+        ({"json": {"word": []}}, 422),
         ({"content": b"{", "headers": {"Content-Type": "application/json"}}, 422),
         ({"content": b'{"word": "a"}', "headers": {"Content-Type": "text/plain"}}, 415),
         ({"content": iter([b" " * 2_000_000]), "headers": {"Content-Type": "application/json"}}, 413),
@@ -58,3 +58,19 @@ def test_its_answer_may_be_read_by_an_allowed_origin(client):
         "a at once",
         "https://shop.example",
     )
+
+
+def test_spaces_before_a_key_give_it_no_further_requests(client):
+    sent = (
+        client.post("/echo", json={"word": "a"}, headers={"Authorization": f"Bearer {' ' * n}good"}) for n in range(6)
+    )
+    assert [answer.status_code for answer in sent] == [200] * 4 + [429] * 2
+
+
+@pytest.mark.parametrize("number", ["7", "7.0", "1e3"])
+def test_a_number_for_an_id_means_the_same_on_both_ways(client, number):
+    short, long = (
+        client.post("/echo", content=f'{{"word": {number}}}{padding}', headers={"Content-Type": "application/json"})
+        for padding in ("", " " * 3000)
+    )
+    assert short.json()["word"].removesuffix("at once") == long.json()["word"].removesuffix("in a thread")
