@@ -8,6 +8,8 @@ from merchant_client.service import keys
 from merchant_client.service.api import make_app
 from merchant_client.shop import Shop
 from merchant_client.store import Store
+from shared.errors import WouldWaitError
+from shared.web.keys import digest
 
 AT = "2026-03-02T14:05:00Z"
 ADA = {"email": "ada@example.com"}
@@ -102,3 +104,11 @@ def test_serving_imports_no_training_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "fastapi" in loaded
     assert not loaded & {"torch", "gensim", "flwr", "pandas"}
+
+
+def test_a_signing_key_is_not_made_in_the_event_loop_where_it_would_wait_for_an_import(store, public):
+    [shortcut] = (each for each in public.app.state.shortcuts if "widget" in each.path)
+    key = digest(public.headers["Authorization"].split()[1])
+    with pytest.raises(WouldWaitError):
+        shortcut.answer(key, shortcut.request(token="stale"))
+    assert public.post(shortcut.path, json={"token": "stale"}).status_code == 403
