@@ -33,15 +33,14 @@ def best(scores: Vector, count: int) -> NDArray[np.intp]:
     """
     if not 0 < count < len(scores):
         return (-scores).argsort(kind="stable")[:count]
-    sample = scores[:: max(1, len(scores) // (100 * count))].copy()
-    sample.partition(-count)
-    bar = sample[-count]  # at least `count` scores reach it, and few pass it
+    width = min(max(4 * count, 256, len(scores) // 64), len(scores))
+    peaks = np.maximum.reduce(scores[: len(scores) // width * width].reshape(-1, width))
+    peaks.sort()
+    bar = peaks[-count]  # at least `count` scores reach it, and few pass it
     (leaders,) = (scores > bar).nonzero()
     if len(leaders) < count:
         leaders = np.concatenate([leaders, (scores == bar).nonzero()[0][:count]])
-    theirs = scores[leaders]
-    order = best(theirs, count) if len(leaders) > 4 * count else (-theirs).argsort(kind="stable")[:count]
-    ranked: NDArray[np.intp] = leaders[order]
+    ranked: NDArray[np.intp] = leaders[(-scores[leaders]).argsort(kind="stable")[:count]]
     return ranked
 
 

@@ -78,7 +78,7 @@ def test_a_storefronts_key_only_asks_for_lists_and_only_its_shop_revokes_it(coor
     assert coordinator.http(membership(first).keys.bearer).get(COLD_START).status_code == 403
     with pytest.raises(UserError, match="no such key"):
         backend.revoke_key(second, key)
-    published.publish(coordinator.store, Snapshot(storefronts={"first": storefront(["own"])}))
+    publish(coordinator, first="loaf")
     assert [http.post("/v1/recommendations", json={}).status_code for _ in range(2)] == [200, 200]
     backend.revoke_key(first, key)
     assert [http.post("/v1/recommendations", json={}).status_code, http.get(COLD_START).status_code] == [401, 401]
