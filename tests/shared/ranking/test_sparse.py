@@ -11,7 +11,7 @@ SEEDED = settings(derandomize=True, deadline=None)
 @SEEDED
 def test_the_best_are_the_head_of_a_stable_sort(size, levels, count, striped):
     scores = np.random.default_rng(size).integers(levels, size=size).astype(np.float32)
-    if striped:  # so that a strided sample sees none of the leaders
+    if striped:  # so that half the columns have no peak
         scores[::2] = -np.inf
     assert best(scores, count).tolist() == np.argsort(-scores, kind="stable")[:count].tolist()
 
