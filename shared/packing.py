@@ -2,10 +2,10 @@
 
 import io
 import json
-import zipfile
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, BinaryIO, Self
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from shared.errors import UserError
 from shared.files import write_atomically
 
 FORMAT = 1
+_FROM_DAMAGE = ValueError, KeyError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError, OSError, BadZipFile
 
 
 class UnreadableError(UserError):
@@ -62,15 +63,19 @@ class Packed(BaseModel):
 
     @classmethod
     def unpack(cls, content: bytes, name: str = "the message") -> Self:
+        return cls._read(io.BytesIO(content), name)
+
+    @classmethod
+    def _read(cls, file: BinaryIO, name: str) -> Self:
         try:
-            with np.lib.npyio.NpzFile(io.BytesIO(content)) as arrays:
+            with np.lib.npyio.NpzFile(file) as arrays:
                 if arrays.zip is None or any(member.compress_type for member in arrays.zip.infolist()):
                     raise ValueError("it is compressed")
                 document = json.loads(arrays["json"].tobytes(), object_hook=partial(_put_back, arrays))
             if document["format"] != FORMAT:
                 raise UnreadableError(f"{name} has format {document['format']}, and this Highstreet reads {FORMAT}")
             return cls.model_validate(document["content"])
-        except (ValueError, KeyError, TypeError, AttributeError, EOFError, MemoryError, zipfile.BadZipFile) as error:
+        except _FROM_DAMAGE as error:
             raise UnreadableError(f"{name} is damaged, or is no {cls.__name__}") from error
 
     def save(self, path: Path) -> None:
@@ -78,7 +83,8 @@ class Packed(BaseModel):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls.unpack(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            return cls._read(file, str(path))
 
 
 def _put_back(arrays: Any, entry: dict[str, Any]) -> object:

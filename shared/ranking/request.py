@@ -22,10 +22,12 @@ class ListRequest(Strict):
     """Everything about a list except whom it is for, which the agent and the coordinator name differently."""
 
     kind: Kind | None = Field(None, description="By default `basket` if `products` are given, else `customer`.")
-    products: list[Text] = Field([], max_length=MAX_IDS, description="The basket, or the product to find others like.")
+    products: list[Text] = Field(
+        default_factory=list, max_length=MAX_IDS, description="The basket, or the product to find others like."
+    )
     n: int = Field(10, ge=1, le=MAX_LIST)
     offset: int = Field(0, ge=0, le=1_000_000)
-    exclude: list[Text] = Field([], max_length=MAX_IDS)
+    exclude: list[Text] = Field(default_factory=list, max_length=MAX_IDS)
     category: Text | None = None
     min_price: float | None = None
     max_price: float | None = None

@@ -25,17 +25,18 @@ def test_a_record_comes_back_whole():
     assert np.array_equal(back.values["a"], SAMPLE.values["a"])
 
 
-def test_damage_anywhere_is_noticed_or_harmless():
-    content = SAMPLE.pack()
+def test_damage_anywhere_is_noticed_or_harmless(tmp_path):
+    content, file = SAMPLE.pack(), tmp_path / "sample.npz"
     refused = 0
-    for place in range(0, len(content), 7):
+    for place in range(len(content)):
+        file.write_bytes(content[:place] + bytes([content[place] ^ 0xC1]) + content[place + 1 :])
         try:
-            back = Sample.unpack(content[:place] + bytes([content[place] ^ 0x41]) + content[place + 1 :])
+            back = Sample.load(file)
         except UnreadableError:
             refused += 1
         else:
             assert back.pack() == content
-    assert refused > len(content) / 7 * 0.8
+    assert refused > len(content) * 0.8
 
 
 def test_pickles_compressed_files_and_other_formats_are_refused(monkeypatch):
