@@ -1,6 +1,5 @@
 """What the three commands share: `--home` and `--json` in any position, and one-line errors."""
 
-import gc
 import io
 import json
 import os
@@ -43,7 +42,6 @@ def progress(text: str) -> None:
 def run(app: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a redirected stream a code page that lacks most names
         sys.stdout.reconfigure(encoding="utf-8")
-    gc.set_threshold(50_000)  # at Python's 700, a third of loading a large shop goes on looking for cycles
     command = typer.main.get_command(app)
     _add_common_options(command)
     try:

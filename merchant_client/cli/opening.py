@@ -1,5 +1,6 @@
 """Opening the shop's store for a command."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 
 def open_store() -> "Store":
+    """For a command that ends. A service needs Python's usual haste, since its cycles can hold whole messages."""
+    gc.set_threshold(50_000)  # or a third of loading a large shop goes on looking for cycles
     from merchant_client.store import Store
 
     return Store(cli.home("merchant"))

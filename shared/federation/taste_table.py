@@ -58,11 +58,18 @@ class TasteTable(Packed):
         np.add.at(rows, where, np.concatenate([signs * tastes[:, None, :], marks], axis=2))
         return cls(salt=salt, slots=slots, filled=filled, rows=rows)
 
-    @cached_property
+    @property
     def cells(self) -> Floats:
         cells = np.zeros((self.slots, WIDTH), np.float32)
         cells[self.filled] = self.rows
         return cells
+
+    @cached_property
+    def _row_of(self) -> Ints:
+        """For each slot, or -1."""
+        row_of = np.full(self.slots, -1, np.int32)
+        row_of[self.filled] = np.arange(len(self.filled))
+        return row_of
 
     def without(self, part: "TasteTable") -> "TasteTable":
         filled = np.union1d(self.filled, part.filled)
@@ -77,8 +84,9 @@ class TasteTable(Packed):
         A slot that nobody else shares holds an exact multiple of the token's mark, so what is left over measures
         the collisions in it, and the cleaner slot is trusted more.
         """
-        places, signs, marks = _draw(tokens, self.salt, len(self.cells))
-        cells = self.cells.take(places, axis=0)
+        places, signs, marks = _draw(tokens, self.salt, self.slots)
+        rows, cells = self._row_of.take(places), np.zeros((*places.shape, WIDTH), np.float32)
+        cells[rows >= 0] = self.rows.take(rows[rows >= 0], axis=0)
         agreement = cells[..., TASTE:] * marks
         entries = agreement @ _MEAN
         collisions = np.square(agreement - entries[..., None]) @ _MEAN

@@ -25,7 +25,8 @@ def client_app(member: Member) -> ClientApp:
 
     @app.query()
     def answer(message: Message, _: Context) -> Message:
-        return Message(to_content(member.handle(from_content(message.content))), reply_to=message)
+        envelope, message.content = from_content(message.content), RecordDict()  # one copy is enough to train beside
+        return Message(to_content(member.handle(envelope)), reply_to=message)
 
     return app
 

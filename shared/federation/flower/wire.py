@@ -48,7 +48,14 @@ def connect(
     client.close()
     # A connection is dropped before Uvicorn's 5 s are up, so that no request meets one that is closing.
     client._client = httpx.Client(verify=trust, timeout=30, trust_env=False, limits=httpx.Limits(keepalive_expiry=4))
+    client._client.event_hooks = {"response": [_untie]}
     return client
+
+
+def _untie(response: httpx.Response) -> None:
+    """An answer and its stream are a cycle, which would keep both bodies in memory until the next full collection."""
+    response.read()
+    response.stream = httpx.ByteStream(b"")
 
 
 def one_line(error: httpx.HTTPError) -> str:
