@@ -57,7 +57,8 @@ def _row(figure: Figure) -> list[str]:
     peer = ratio = target = ""
     if figure.peer_value:
         peer = f"{figure.peer}: {_amount(figure.peer_value, figure.unit)}"
-        ratio = f"{figure.value / figure.peer_value:.2f}"
+        times = figure.value / figure.peer_value
+        ratio = f"{times:.2f}" if times >= 0.1 else f"{times:.2g}"
     if figure.target is not None:
         most = f"{figure.target:.2f}" if figure.peer_value else _amount(figure.target, figure.unit)
         target = f"{most}, {'met' if figure.met else 'missed'}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,7 +47,9 @@ class Run:
                 cli.progress(f"{label}: kept from an earlier run")
             else:
                 waiting.append(joblib.delayed(_take)(step, label, files[name]))
-        joblib.Parallel(max(1, min(self.jobs, len(waiting))), batch_size=1, max_nbytes=None)(waiting)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown, between steps
+            joblib.Parallel(max(1, min(self.jobs, len(waiting))), batch_size=1, max_nbytes=None)(waiting)
         scores = Scores.joined(
             Scores(pd.read_parquet(file)).labelled(step=name.partition(",")[0]) for name, file in files.items()
         )
