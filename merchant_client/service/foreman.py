@@ -36,6 +36,7 @@ class Foreman:
         """The model whose lists were last worked out, by its timestamp, and when."""
         self._state: state.State | None = None
         self._asked: set[str] = set()
+        self._publish()  # the first step may have a large model to load
 
     def ask(self, activity: str) -> None:
         """Have TRAINING or TESTING begin as soon as nothing else is running."""

@@ -23,8 +23,8 @@ from simulations.bench.shops import Size, email, merchant, order_lines, scratch_
 from simulations.processes import Service
 
 SMALLER = {"quick": Size(10, 10, 100), "usual": Size(1000, 2000, 50_000), "large": Size(5000, 20_000, 200_000)}
-MOST = 15
-"""Work of the order of n log n grows about this many times from 200 cohorts to 2,000."""
+MOST = 13
+"""Work of the order of n log n grows about this many times from 2,000 cohorts to 20,000."""
 SEARCHES = "preview?q=make1", "preview?product=p1", "rules?q=make1"
 REMARKS = {1: "It broke in a week, and the delivery was late.", 3: "The price is fair.", 5: "Lovely quality!"}
 

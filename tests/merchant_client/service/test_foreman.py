@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from merchant_client.importers import import_rows
-from merchant_client.service import foreman
+from merchant_client.service import foreman, state
 from merchant_client.store import Store
 from shared.ranking.request import Customer
 
@@ -34,6 +34,10 @@ def agent(tmp_path, monkeypatch):
         contact = SimpleNamespace(round=None, membership=object(), problem="", shop=shop)
         made = foreman.Foreman(store, contact, "http://127.0.0.1:1", timedelta(hours=1))
         yield SimpleNamespace(store=store, contact=contact, foreman=made, step=made.step, started=started, sell=sell)
+
+
+def test_commands_can_find_the_agent_before_it_has_loaded_its_model(agent):
+    assert state.State.load(agent.store.home / state.FILE).url == "http://127.0.0.1:1"
 
 
 def test_it_trains_once_there_is_data_and_waits_after_a_failure(agent):
