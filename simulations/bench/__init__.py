@@ -23,7 +23,7 @@ CASES = {
 
 def command(
     cases: Annotated[list[str] | None, typer.Argument(metavar="[CASE]...", help=f"Of {', '.join(CASES)}.")] = None,
-    large: Annotated[bool, typer.Option("--large", help="Add the largest inputs, which take most of an hour.")] = False,
+    large: Annotated[bool, typer.Option("--large", help="Add the largest inputs, which take over an hour.")] = False,
     quick: Annotated[bool, typer.Option("--quick", help="Tiny inputs, to check that it runs.")] = False,
     keep: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the made-up shops here, for next time.")
