@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 import typer
+from typer.utils import get_params_from_function
 
 from shared.errors import UserError
 
@@ -44,6 +45,7 @@ def run(app: typer.Typer) -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     command = typer.main.get_command(app)
     _add_common_options(command)
+    _mend_help(command)
     try:
         sys.exit(command.main(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -60,6 +62,18 @@ def run(app: typer.Typer) -> None:
 
 def _fail(message: str) -> None:
     sys.exit("error: " + " ".join(message.split()))
+
+
+def _mend_help(command: click.Command) -> None:
+    """Flower holds Typer below 0.21, which escapes brackets in plain help and loses an argument's to Click 8.5."""
+    typer.core.HAS_RICH = False
+    vars(command)["format_arguments"] = lambda *_: None  # Typer lists them too
+    declared = get_params_from_function(command.callback) if command.callback else {}
+    for parameter in command.params:
+        if isinstance(parameter, typer.core.TyperArgument):
+            parameter.help = getattr(declared[str(parameter.name)].default, "help", None)
+    for child in getattr(command, "commands", {}).values():
+        _mend_help(child)
 
 
 def _add_common_options(command: click.Command) -> None:

@@ -31,6 +31,11 @@ def raising_the_marker(agent):
         db.execute("DROP TRIGGER x")
 
 
+def poll_unsigned(network):
+    with network.coordinator.http() as http:
+        return http.post("/v1/fleet/pull-messages", headers={"Content-Type": "application/protobuf"}).status_code
+
+
 @pytest.fixture(scope="module")
 def street(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("street"), free_port()
@@ -40,7 +45,9 @@ def street(tmp_path_factory):
         with process_network(folder, files, port, ["--public-url", wiretap.url], public) as network:
             with raising_the_marker(network.agents["west"]):
                 first = network.round((progress := []).append)
-            second, north = network.round(), network.agents["north"]
+            unsigned = []
+            second = network.round(lambda line: line.startswith("Census") and unsigned.append(poll_unsigned(network)))
+            north = network.agents["north"]
             keys = {
                 scope: north.command("keys", "create", "--scope", scope)["key"] for scope in ("secret", "coordinator")
             }
@@ -50,6 +57,7 @@ def street(tmp_path_factory):
                     wiretap=wiretap,
                     rounds=(first, second),
                     progress=progress,
+                    unsigned=unsigned,
                     network_key=bytes.fromhex(north.command("keys", "network")["key"]),
                     agent=agent,
                     coordinator=coordinator,
@@ -124,8 +132,7 @@ def test_an_idle_agent_has_no_children_and_no_training_library(street):
 def test_flowers_control_api_is_out_of_reach(street):
     for path in ("control/list-nodes", "fleet/register-node", "fleet/get-fab", "fleet/..%2Fcontrol%2Flist-nodes"):
         assert street.coordinator.post(f"/v1/{path}").status_code == 404
-    unsigned = street.coordinator.post("/v1/fleet/pull-messages", headers={"Content-Type": "application/protobuf"})
-    assert unsigned.status_code == 401
+    assert street.unsigned == [401]
 
 
 def test_removing_and_leaving_withdraw_a_storefront_and_no_other(street):

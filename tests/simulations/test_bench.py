@@ -48,6 +48,12 @@ def test_a_target_is_a_multiple_of_the_peer_or_else_an_amount():
     assert [met(target=0.5, peer_value=5), met(target=0.5, peer_value=6)] == [False, True]
 
 
+def test_the_help_names_the_cases_and_escapes_nothing():
+    shown = bench("--help").stdout
+    assert [case for case in CASES if shown.count(case) != 1] == []
+    assert "\\" not in shown
+
+
 def test_an_unknown_case_is_named():
     done = bench("lits")
     assert (done.returncode, "there is no case 'lits'" in done.stderr) == (1, True)
