@@ -17,6 +17,7 @@ from merchant_client.models import fit_rater, fit_signals
 from merchant_client.models.lesson import ALONE, Lesson, Network
 from merchant_client.reviews.reading import read
 from merchant_client.store import Store, dataset
+from shared.files import delete_drafts
 from shared.ranking.blend import Blend
 from shared.ranking.model import Model
 from shared.ranking.query import Situation
@@ -61,8 +62,7 @@ def train(store: Store, method: str | None = None, seed: int = 0) -> ShopModel:
 def run(store: Store, method: str | None = None, seed: int = 0) -> Training:
     """`train`, for a caller that goes on to use what it read."""
     with _lock(store):
-        for draft in store.home.glob(f".{ShopModel.file}.*.draft"):  # a killed writer's, with whoever was in it
-            draft.unlink()
+        delete_drafts(store.home / ShopModel.file)  # they may hold a customer who has been forgotten
         revision, data, results = store.revision(), load(store), RoundResults.find(store.home)
         network = network_of(store, data, results)
         trained = ShopModel(

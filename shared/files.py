@@ -1,6 +1,7 @@
 """Writing files so that a crash leaves the old content or the new, never a part."""
 
 import glob
+import math
 import os
 import tempfile
 import time
@@ -14,7 +15,7 @@ ABANDONED_AFTER_SECONDS = 600.0
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path` with `content`, readable by its owner alone."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _delete_abandoned_drafts(path)
+    delete_drafts(path, ABANDONED_AFTER_SECONDS)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".draft")
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -43,11 +44,11 @@ def _replace(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
-def _delete_abandoned_drafts(path: Path) -> None:
-    """Those of a writer that was killed."""
+def delete_drafts(path: Path, older_than: float = -math.inf) -> None:
+    """Those of a writer that was killed. Only a caller that has locked other writers out may delete them all."""
     for draft in path.parent.glob(f".{glob.escape(path.name)}.*.draft"):
         with suppress(OSError):
-            if draft.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
+            if draft.stat().st_mtime < time.time() - older_than:
                 draft.unlink()
 
 

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, delete
 from merchant_client.store import Store
 from merchant_client.store.sql import scalar
 from merchant_client.store.tables import ApiKey, Credential
-from shared.errors import UserError
+from shared.errors import UserError, WouldWaitError
 from shared.web.keys import digest, new_key
 
 
@@ -18,9 +18,9 @@ def create(store: Store, scope: Literal["secret", "public"]) -> str:
     return key
 
 
-def signing_key(store: Store) -> str:
+def signing_key(store: Store, wait: bool = True) -> str:
     """What the shop's backend signs tokens with."""
-    return _kept(store, "signing")
+    return _kept(store, "signing", wait)
 
 
 def widget_key(store: Store) -> str:
@@ -45,16 +45,13 @@ def is_secret(store: Store, key_digest: str) -> bool:
     return scope == "secret"
 
 
-def is_kept(store: Store, name: Literal["signing", "public"]) -> bool:
-    with store.glancing as db:
-        return bool(scalar(db, "SELECT 1 FROM credential WHERE name = ?", name))
-
-
-def _kept(store: Store, name: Literal["signing", "public"]) -> str:
+def _kept(store: Store, name: Literal["signing", "public"], wait: bool = True) -> str:
     """A key that can be shown again. It is made when first asked for, and afresh after it is revoked."""
     with store.glancing as db:
         if value := scalar(db, "SELECT value FROM credential WHERE name = ?", name):
             return str(value)
+    if not wait:  # making one waits for any writer
+        raise WouldWaitError
     with Session(store.engine) as session, session.begin():
         if not (found := session.get(Credential, name)):
             session.add(found := Credential(name=name, value=new_key(name)))

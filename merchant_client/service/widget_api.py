@@ -12,7 +12,7 @@ from merchant_client.service import keys, tokens
 from merchant_client.store import Store
 from merchant_client.store.sql import ANY, listed
 from shared.catalogue import Product
-from shared.errors import UserError, WouldWaitError
+from shared.errors import UserError
 from shared.ranking.request import Customer, ListRequest, ShopRequest, Strict, Text
 from shared.web import widget
 from shared.web.app import KeyDigest
@@ -40,8 +40,8 @@ def routes(store: Store, meter: Meter) -> tuple[APIRouter, Shortcut]:
 
     router = APIRouter(prefix=widget.PREFIX, dependencies=[Depends(any_key)])
 
-    def customer(browser: Browser) -> Customer:
-        signed = tokens.verify(browser.token, keys.signing_key(store)) if browser.token else Customer()
+    def customer(browser: Browser, wait: bool = True) -> Customer:
+        signed = tokens.verify(browser.token, keys.signing_key(store, wait)) if browser.token else Customer()
         return signed.model_copy(update={"visitor_id": browser.visitor_id})
 
     @router.post("/list")
@@ -50,14 +50,12 @@ def routes(store: Store, meter: Meter) -> tuple[APIRouter, Shortcut]:
         return cards(request, wait=True)
 
     def cards(request: WidgetRequest, wait: bool) -> widget.Cards:
-        asked = ShopRequest(**request.model_dump(exclude={*Browser.model_fields}), customer=customer(request))
+        asked = ShopRequest(**request.model_dump(exclude={*Browser.model_fields}), customer=customer(request, wait))
         answer = meter.recommend(asked, bool(request.token), wait)
         return widget.cards(answer, _products(store, [item.product_id for item in answer.items]))
 
     def at_once(key: str, request: WidgetRequest) -> widget.Cards:
         any_key(key)
-        if request.token and not keys.is_kept(store, "signing"):  # making one waits for any writer
-            raise WouldWaitError
         return cards(request, wait=False)
 
     @router.post("/event", status_code=204)

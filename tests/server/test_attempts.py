@@ -38,6 +38,7 @@ def test_the_schedule_tries_again_sooner_after_a_failure(coordinator, state, hou
     coordinator.join("first")
     store = coordinator.store
     assert not attempts.is_due(store, DAY)
+    assert attempts.is_due(store, timedelta(0))
     attempt = attempts.start(store)
     attempts.finish(store, attempt.id, state=state)
     started_ago(store, attempt, hours)
